@@ -1,0 +1,5 @@
+"""Lets `python -m sedboard` stand for `sedboard`."""
+
+from sedboard.cli import main
+
+main(prog_name="sedboard")

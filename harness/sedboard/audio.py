@@ -1,0 +1,128 @@
+"""Mono audio as a detector sees it: samples and a rate, whole or block by block."""
+
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sedboard.errors import InputError
+
+Samples = NDArray[np.float32]
+T = TypeVar("T")
+
+BLOCK_SAMPLES = 1 << 18
+MAX_WHOLE_SAMPLES = 1 << 30
+
+
+class _SharedWork:
+    """Results computed once per clip, with what each cost, so that every user is charged alike."""
+
+    def __init__(self) -> None:
+        self.results: dict[Hashable, Any] = {}
+        self.own_seconds: dict[Hashable, float] = {}
+        self.needs: dict[Hashable, set[Hashable]] = {}
+        self.used: set[Hashable] = set()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self.results:
+            outer, self.used = self.used, set()
+            self.results[key], seconds = self.timed(compute)
+            self.own_seconds[key], self.needs[key], self.used = seconds, self.used, outer
+        self.used |= {key, *self.needs[key]}
+        result: T = self.results[key]
+        return result
+
+    def timed(self, compute: Callable[[], T]) -> tuple[T, float]:
+        """The result, and the processor seconds spent on it outside shared work."""
+        before = time.process_time() - sum(self.own_seconds.values())
+        result = compute()
+        return result, max(time.process_time() - sum(self.own_seconds.values()) - before, 0.0)
+
+
+class Audio:
+    """A mono recording, as read-only float32 samples with full scale at 1.
+
+    A detector that reads `blocks()` and never `samples` handles any length in bounded memory.
+    """
+
+    def __init__(self, samples: ArrayLike, sample_rate: int) -> None:
+        whole = np.ascontiguousarray(samples, dtype=np.float32).view()
+        if whole.ndim != 1:
+            raise InputError(f"Audio takes mono samples, not shape {whole.shape}")
+        whole.flags.writeable = False
+        self.sample_rate = sample_rate
+        self.duration = len(whole) / sample_rate
+        self._whole: Samples | None = whole
+        self._read: Callable[[], Iterable[Samples]] = lambda: (
+            whole[start : start + BLOCK_SAMPLES] for start in range(0, len(whole), BLOCK_SAMPLES)
+        )
+        self._work = _SharedWork()
+
+    @classmethod
+    def streamed(
+        cls, read: Callable[[], Iterable[Samples]], sample_rate: int, duration: float
+    ) -> Self:
+        """Audio that is not held in memory: each call of `read` yields it from the start."""
+        audio = cls((), sample_rate)
+        audio._whole, audio._read, audio.duration = None, read, duration
+        return audio
+
+    def blocks(self) -> Iterator[Samples]:
+        """The samples in order, in blocks of no promised size. It may be called again."""
+        return iter(self._read())
+
+    @property
+    def samples(self) -> Samples:
+        """The whole recording."""
+        if self._whole is not None:
+            return self._whole
+        if self.duration * self.sample_rate > MAX_WHOLE_SAMPLES:
+            raise ValueError(
+                f"audio.samples holds at most {MAX_WHOLE_SAMPLES / self.sample_rate / 3600:.1f} h"
+                f" at {self.sample_rate} Hz; read longer recordings with audio.blocks()"
+            )
+        return self.shared(_joined).samples
+
+    def resampled(self, sample_rate: int | None) -> "Audio":
+        """The same sound at another rate, with no delay. None keeps the rate."""
+        if sample_rate is None or sample_rate == self.sample_rate:
+            return self
+        return self.shared(_resampled, sample_rate)
+
+    def shared(self, compute: Callable[..., T], *args: Hashable) -> T:
+        """`compute(audio, *args)`, worked out once for all detectors. Do not change the result."""
+        return self._work.get((compute, self.sample_rate, args), lambda: compute(self, *args))
+
+    def shared_blocks(self, compute: Callable[..., Iterable[T]], *args: Hashable) -> Iterator[T]:
+        """Like `shared` for a generator. Streamed audio is too long to keep, so it recomputes."""
+        if self._whole is None:
+            return iter(compute(self, *args))
+        key = (compute, self.sample_rate, args)
+        return iter(self._work.get(key, lambda: tuple(compute(self, *args))))
+
+    def measure(self, work: Callable[[], T]) -> tuple[T, float]:
+        """The result of `work`, and the processor seconds that it would take sharing nothing."""
+        self._work.used = set()
+        result, seconds = self._work.timed(work)
+        return result, seconds + sum(self._work.own_seconds[key] for key in self._work.used)
+
+
+def _joined(audio: Audio) -> Audio:
+    return Audio(np.concatenate([np.empty(0, np.float32), *audio.blocks()]), audio.sample_rate)
+
+
+def _resampled(audio: Audio, sample_rate: int) -> Audio:
+    import soxr
+
+    def read() -> Iterator[Samples]:
+        stream = soxr.ResampleStream(audio.sample_rate, sample_rate, 1)
+        yield from map(stream.resample_chunk, audio.blocks())
+        yield stream.resample_chunk(np.empty(0, np.float32), last=True)
+
+    result = Audio.streamed(read, sample_rate, audio.duration)
+    if audio._whole is not None:
+        result = _joined(result)
+    result._work = audio._work
+    return result

@@ -1,0 +1,32 @@
+"""Where sedboard keeps what it computes and downloads, and how it writes there."""
+
+import os
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_dir() -> Path:
+    """Raw outputs and weights. `SEDBOARD_CACHE` moves it."""
+    return Path(
+        os.environ.get("SEDBOARD_CACHE") or platformdirs.user_cache_dir("sedboard")
+    ).absolute()
+
+
+def data_dir() -> Path:
+    """Fetched datasets. `SEDBOARD_DATA` moves it."""
+    return Path(
+        os.environ.get("SEDBOARD_DATA") or platformdirs.user_data_dir("sedboard")
+    ).absolute()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file so that a reader sees the old content or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

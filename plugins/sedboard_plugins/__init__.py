@@ -1,0 +1,1 @@
+"""The built-in detectors and fusions, written against the public `sedboard` API."""

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from sedboard.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _private_folders(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SEDBOARD_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("SEDBOARD_DATA", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real recordings and system outputs."""
+    if "SEDBOARD_TEST_DATA" not in os.environ:
+        pytest.skip("SEDBOARD_TEST_DATA does not name a folder of real data")
+    return Path(os.environ["SEDBOARD_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in tmp_path, check its exit status, and give its `stdout` and `stderr`."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*args, status=0):
+        done = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done
+
+    return invoke
