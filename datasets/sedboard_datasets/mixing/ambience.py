@@ -28,7 +28,7 @@ def _swell(random: np.random.Generator, period_s: float, depth_db: float) -> Flo
     """A gain that wanders through a new level every period, and ends where it began."""
     knots = random.uniform(-depth_db, depth_db, round(_LENGTH / SAMPLE_RATE / period_s))
     gains = 10 ** (np.append(knots, knots[0]) / 20)
-    return np.interp(np.linspace(0, len(knots), _LENGTH), np.arange(len(gains)), gains)
+    return np.asarray(np.interp(np.linspace(0, len(knots), _LENGTH), np.arange(len(gains)), gains))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -18,7 +18,7 @@ SceneCount = Annotated[int, Field(ge=0, le=MAX_SCENES)]
 class MixedDataset(Dataset):
     """Scenes mixed from isolated events. A subclass gives the recipe and the events."""
 
-    protocols = ("saliency-onset", "onset")
+    protocols: ClassVar[Sequence[str]] = ("saliency-onset", "onset")
 
     events: Path | None = None
     """The folder of isolated events. `path` means the same."""

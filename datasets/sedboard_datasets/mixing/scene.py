@@ -76,7 +76,7 @@ class Scene(Recording):
         return self.length / SAMPLE_RATE
 
     @cached_property
-    def digest(self) -> str:  # type: ignore[override]
+    def digest(self) -> str:
         events = [(p.source.sound.digest, p.at, p.length, p.ebr_db) for p in self.placements]
         bed = (self.background.sound.digest, self.phase)
         return fingerprint(_RENDERING, self.length, bed, events)
