@@ -24,7 +24,7 @@ class Demo(MixedDataset):
 
     def recipe(self) -> Recipe:
         return Recipe(
-            10, (3, 6), overlap_share=0.5, ebr_levels_db=(-9, -3, 3), same_class_overlaps=False
+            10, (4, 7), overlap_share=0.5, ebr_levels_db=(-9, -3, 3), same_class_overlaps=False
         )
 
     def event_pools(self) -> Pools:
