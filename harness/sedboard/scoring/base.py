@@ -1,19 +1,22 @@
 """The two kinds of protocol: those that count, and those that sweep a threshold."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from sedboard.errors import InputError
-from sedboard.events import Events, Ints, Scores
+from sedboard.events import Events, Floats, Ints, Scores
 from sedboard.scoring.counts import Counts
 from sedboard.scoring.timeline import Mask
 from sedboard.table import UNLABELLED, EventTable
 
 MAX_CELLS = 100_000_000
+
+Progress = Callable[[Sequence[str]], Iterable[str]]
+"""Yields the classes that it is given, and may show how far the work has come."""
 
 
 @dataclass(frozen=True)
@@ -63,16 +66,39 @@ class CountingProtocol(Protocol):
         return counts.summary(self.uses_labels)
 
 
+@dataclass(frozen=True)
+class Area:
+    """A threshold-free score, overall and for each reference class; None where undefined."""
+
+    value: float | None
+    classes: dict[str, float | None]
+
+
 class CurveProtocol(Protocol):
-    """An area under a curve over all thresholds."""
+    """An area under a curve over all thresholds. Arguments have one entry per clip."""
 
     metric: ClassVar[str]
 
     @abstractmethod
+    def area(
+        self,
+        references: Sequence[Events],
+        scores: Sequence[Scores],
+        durations: Sequence[float],
+        progress: Progress = iter,
+    ) -> Area:
+        """The area over the reference's classes. A class with no scores is never detected."""
+
     def from_scores(
         self, references: Sequence[Events], scores: Sequence[Scores], durations: Sequence[float]
     ) -> float | None:
-        """The area, from one entry per clip; None where it is undefined."""
+        """The overall area alone."""
+        return self.area(references, scores, durations).value
+
+
+def staircase_area(x: Floats, y: Floats, limit: float) -> float:
+    """The mean from 0 to `limit` of a curve that steps to y[i] at the sorted x[i]."""
+    return float(np.diff(np.minimum(x, limit), append=limit) @ y / limit)
 
 
 def cells(table: EventTable) -> Ints:

@@ -69,7 +69,7 @@ class Intersection(CountingProtocol):
         refs, ests, regions = (line.place(table).solid().union() for table in tables)
         found, relevant = judge(refs, ests, self.dtc, self.gtc)
         if len(regions):
-            relevant = covers(refs | regions, ests, self.dtc)
+            relevant = covers(Intervals.stacked([refs, regions]).union(), ests, self.dtc)
         tp = tally(reference, line.tracks(refs[found]))
         return Counts(
             reference.labels,

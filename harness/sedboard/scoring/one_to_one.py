@@ -154,7 +154,7 @@ class Iou(OneToOne):
             return Intervals(np.minimum(first, last), last)
 
         def fits(ref: Intervals, est: Intervals) -> Mask:
-            both = np.minimum(ref.stop, est.stop) - np.maximum(ref.start, est.start)
+            both = ref.common(est)
             either = ref.length + est.length - both
             return np.asarray((both + SLACK_US >= self.iou * either) & ((both > 0) | (either == 0)))
 

@@ -8,7 +8,9 @@ from sedboard.errors import InputError, SedboardWarning
 from sedboard.scoring.as_sed_eval import SedEvalCollar, SedEvalSegment
 from sedboard.scoring.base import Protocol
 from sedboard.scoring.intersection import Intersection
+from sedboard.scoring.mpauc import PartialAuc
 from sedboard.scoring.one_to_one import Collar, Iou
+from sedboard.scoring.psds import Psds
 from sedboard.scoring.segments import Segment
 
 _PROTOCOLS = {
@@ -21,6 +23,9 @@ _PROTOCOLS = {
         Segment("segment"),
         Intersection("intersection"),
         Iou("iou"),
+        Psds("psds1", dtc=0.7, gtc=0.7),
+        Psds("psds2", dtc=0.1, gtc=0.1, cttc=0.3, alpha_ct=0.5),
+        PartialAuc("maestro-mpauc"),
     )
 }
 PROTOCOL_NAMES = tuple(_PROTOCOLS)
@@ -32,6 +37,11 @@ _RANGES = {
     "iou": (0.001, 1.0),
     "dtc": (0.001, 1.0),
     "gtc": (0.001, 1.0),
+    "cttc": (0.001, 1.0),
+    "alpha_ct": (0.0, 100.0),
+    "alpha_st": (0.0, 100.0),
+    "max_efpr": (0.001, 1e6),
+    "max_fpr": (0.001, 1.0),
 }
 _SED_EVAL: dict[type[Protocol], type[Protocol]] = {Collar: SedEvalCollar, Segment: SedEvalSegment}
 

@@ -46,8 +46,7 @@ class Segment(CountingProtocol):
         line = Timeline.holding(reference, estimate, regions, by_label=True)
 
         def runs(table: EventTable) -> Union:
-            origin, segments = line.origins(table), self._segments(table)
-            return Intervals(origin + segments.start, origin + segments.stop).union()
+            return self._segments(table).shifted(line.origins(table)).union()
 
         refs, ests = runs(reference), runs(estimate)
         if len(regions):

@@ -4,6 +4,7 @@ A track is one clip, or one class in one clip. Tracks lie end to end, too far ap
 one sort or search serves them all.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -40,9 +41,17 @@ class Intervals:
     def __getitem__(self, rows: NDArray[Any] | slice) -> Self:
         return type(self)(self.start[rows], self.stop[rows])
 
-    def __or__(self, other: Self) -> "Union":
-        starts, stops = (self.start, other.start), (self.stop, other.stop)
-        return Intervals(np.concatenate(starts), np.concatenate(stops)).union()
+    @staticmethod
+    def stacked(parts: Sequence["Intervals"]) -> "Intervals":
+        starts, stops = [part.start for part in parts], [part.stop for part in parts]
+        return Intervals(np.concatenate(starts), np.concatenate(stops))
+
+    def shifted(self, by: Ints) -> Self:
+        return type(self)(self.start + by, self.stop + by)
+
+    def common(self, others: "Intervals") -> Ints:
+        """The length shared with the other's interval in the same row; negative for a gap."""
+        return np.minimum(self.stop, others.stop) - np.maximum(self.start, others.start)
 
     @property
     def length(self) -> Ints:
