@@ -1,0 +1,1 @@
+"""From result files to statistics, tables, pages and plots. It runs no detector."""

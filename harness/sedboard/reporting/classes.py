@@ -1,0 +1,133 @@
+"""Results by class: recall where labels are ignored, F1 and error rate where they count."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sedboard.events import Floats
+from sedboard.reporting.charts import Heatmap
+from sedboard.reporting.conditions import MAX_SHOWN_COLUMNS, Condition, Mask, conditions
+from sedboard.reporting.contest import Contest
+from sedboard.reporting.document import Block, Figure, Fold, Link, Paragraph, finite, number
+from sedboard.reporting.ranking import entry_table
+from sedboard.scoring.counts import f1, rate
+from sedboard.store import slug
+from sedboard.table import UNLABELLED
+
+Measure = Callable[[Floats, Floats, Floats], Floats]
+_MAX_PANELS = 6
+_MAX_HEATMAPS = 3
+_MAX_HEATMAP_CLASSES = 24
+
+
+def _recall(tp: Floats, n_ref: Floats, n_est: Floats) -> Floats:
+    return rate(tp, n_ref)
+
+
+def _error_rate(tp: Floats, n_ref: Floats, n_est: Floats) -> Floats:
+    return rate(n_ref + n_est - 2 * tp, n_ref)
+
+
+def _class_counts(contest: Contest, labels: Sequence[str], clips: Mask | None = None) -> Floats:
+    """(tp, n_ref, n_est) x entries x labels."""
+    place = {label: number for number, label in enumerate(labels)}
+    found = np.zeros((3, len(contest.entries), len(labels) + 1))
+    for row, entry in enumerate(contest.entries):
+        counts, columns = entry.counts, [place.get(label, -1) for label in entry.counts.labels]
+        for kind, cells in enumerate((counts.tp, counts.n_ref, counts.n_est)):
+            found[kind, row, columns] = (cells if clips is None else cells[clips]).sum(axis=0)
+    return found[:, :, :-1]
+
+
+def _labels(contest: Contest, limit: int) -> tuple[list[str], list[str]]:
+    """The `limit` classes with the most references, by family and name; and the others."""
+    labels = sorted({x for entry in contest.entries for x in entry.counts.labels} - {UNLABELLED})
+    sizes = _class_counts(contest, labels)[1].max(axis=0)
+    order = np.argsort(-sizes, kind="stable")
+    common = [labels[n] for n in order if sizes[n] or contest.protocol.uses_labels]
+    family = _family_numbers(contest)
+    first = sorted(common[:limit], key=lambda label: (family.get(label, len(family)), label))
+    return first, sorted(common[limit:])
+
+
+def _family_numbers(contest: Contest) -> dict[str, int]:
+    families = contest.data.class_groups.values()
+    return {label: number for number, family in enumerate(families) for label in family}
+
+
+def by_class(contest: Contest) -> list[Block]:
+    shown, others = _labels(contest, MAX_SHOWN_COLUMNS)
+    labels = shown + others
+    if len(labels) < 2:
+        return []
+    counts = _class_counts(contest, labels)
+    families = contest.data.class_groups
+    pooled = [np.array([entry.by_clip.sum(axis=0) for entry in contest.entries]).T]
+    pooled += [counts[:, :, np.isin(labels, family)].sum(axis=2) for family in families.values()]
+    counts = np.concatenate([np.stack(pooled, axis=2), counts], axis=2)
+    headings = ["Overall", *(f"All {family}" for family in families), *labels]
+
+    def fold(name: str, title: str, measure: Measure, note: str) -> Fold:
+        rows = [list(map(number, row)) for row in measure(*counts).tolist()]
+        table = entry_table(contest, name, title, headings, rows, len(headings) - len(others))
+        if others:
+            note += f" These are the commonest classes; the CSV file has all {len(labels)}."
+        return Fold(title, [table, Paragraph(note)])
+
+    if not contest.protocol.uses_labels:
+        note = "With labels ignored a false alarm has no class, so there is no F1 by class."
+        return [fold("class-recall", "Recall by class", _recall, note)]
+    note = (
+        "This rate counts a wrong label twice, as a miss and as a false alarm. The error rate in"
+        " the ranking counts it once, as a substitution."
+    )
+    return [
+        fold("class-f1", "F1 by class", f1, "Overall pools the counts of all classes."),
+        fold("class-errors", "Error rate (FN+FP)/Nref by class", _error_rate, note),
+    ]
+
+
+def heatmaps(contest: Contest) -> list[Block]:
+    """Recall by class, with a panel for each level of one condition and a plot for another's.
+
+    The panels go to the numeric condition with the most levels, the plots to the condition that
+    has the fewest of the rest: for DCASE2016, a plot per polyphony with a panel per EBR.
+    """
+    labels, _ = _labels(contest, _MAX_HEATMAP_CLASSES)
+    usable = [c for c in conditions(contest.data) if len(c.levels) <= _MAX_PANELS]
+    if len(labels) < 2 or not usable:
+        return []
+    panels, *rest = sorted(usable, key=lambda c: (not c.numeric, -len(c.levels)))
+    parts = {"all clips": np.ones(len(contest.data.clips), dtype=bool)}
+    if rest and len((split := min(rest, key=lambda c: len(c.levels))).levels) <= _MAX_HEATMAPS:
+        parts = split.levels
+    return [_heatmap(contest, labels, panels, part, clips) for part, clips in parts.items()]
+
+
+def _heatmap(
+    contest: Contest, labels: list[str], panels: Condition, part: str, clips: Mask
+) -> Fold:
+    recall = {
+        level: [
+            list(map(finite, row))
+            for row in _recall(*_class_counts(contest, labels, clips & these)).tolist()
+        ]
+        for level, these in panels.levels.items()
+        if (clips & these).any()
+    }
+    title = f"Recall by class and {panels.name}, {part}"
+    name = f"class-recall-{slug(part.replace(' ', '_'))}"
+    headings = [f"{label}, {level}" for level in recall for label in labels]
+    rows = [[number(x) for row in line for x in row] for line in zip(*recall.values(), strict=True)]
+    table = entry_table(contest, name, title, headings, rows, width=0)
+    family, names = _family_numbers(contest), list(contest.data.class_groups)
+    members = [names[family[label]] if label in family else "" for label in labels]
+    chart = Heatmap(
+        f"{title}\n{contest.short_title}, {contest.name}",
+        [entry.label for entry in contest.entries],
+        labels,
+        [(member, members.count(member)) for member in dict.fromkeys(members)],
+        recall,
+    )
+    numbers = Paragraph("The numbers: ", Link("CSV", table.file), ".")
+    return Fold(f"Heatmap: {title}", [Figure(table.name, chart), table, numbers])

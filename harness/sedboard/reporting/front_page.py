@@ -1,0 +1,103 @@
+"""The board's first page, and the shorter text that a command prints."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from sedboard.reporting.contest import Contest, by_dataset, headlines
+from sedboard.reporting.dataset_page import (
+    downloads,
+    extent,
+    figures,
+    join_command,
+    joining,
+    not_scored,
+    standings,
+)
+from sedboard.reporting.document import (
+    Block,
+    Cell,
+    Fold,
+    Heading,
+    Link,
+    Page,
+    Paragraph,
+    Picture,
+    Table,
+    tables_in,
+    text,
+)
+from sedboard.reporting.overall import overall
+from sedboard.reporting.ranking import Ranking, explain_marks
+
+TITLE = "Leaderboard"
+_KEY = (
+    "A published row has the detector's own defaults; in a tuned row the harness chose the"
+    " decision rule, with the same budget for all. Brackets hold 95% intervals, from a bootstrap"
+    " over groups of clips; those under Behind the best are paired. A rank is one more than the"
+    " number of rows shown to be better by paired tests, corrected for many comparisons"
+    " (Benjamini-Hochberg, 5%); = marks a shared rank."
+)
+
+
+class Overview:
+    """The rankings of a whole board."""
+
+    def __init__(self, rankings: Sequence[Ranking]) -> None:
+        self.contests = [ranking.contest for ranking in rankings]
+        self.rankings = dict(zip(self.contests, rankings, strict=True))
+        self.datasets = by_dataset(self.contests)
+        self.leading = [contest for dataset in self.datasets for contest in headlines(dataset)]
+
+    def page(self) -> Page:
+        """With several datasets, the overall ranking leads and the other tables are folded."""
+        summary = overall(self.leading)
+        if len(self.datasets) > 1:
+            summary += [Heading("Datasets"), self._index()]
+        blocks = summary + [block for dataset in self.datasets for block in self._section(dataset)]
+        tables = tables_in(summary)
+        blocks += [*not_scored(self.contests), *self._key(), *downloads(tables)]
+        return Page(PurePosixPath(), TITLE, blocks, tables)
+
+    def _section(self, dataset: Sequence[Contest]) -> list[Block]:
+        first = dataset[0]
+        more = Link("Breakdowns, plots and speed", first.folder, is_page=True)
+        blocks: list[Block] = [
+            Heading(first.title),
+            Paragraph(f"Scored: {extent(first)}. ", more, "."),
+        ]
+        if len(self.datasets) > 1:
+            return blocks + [Fold(c.name, standings(self.rankings[c])) for c in dataset]
+        for contest in dataset:
+            blocks += [Heading(contest.name, 3), *standings(self.rankings[contest])]
+            if contest in self.leading[:1]:
+                figure = figures(self.rankings[contest])[0]
+                blocks.append(Picture(f"{contest.folder}/{figure.file}", figure.title))
+        return [*blocks, Paragraph(*joining(first))]
+
+    def for_terminal(self) -> list[Block]:
+        """Every ranking, then the overall one, which is the last to scroll away."""
+        blocks: list[Block] = []
+        for contest, ranking in self.rankings.items():
+            if contest.entries:
+                blocks += [Heading(f"{contest.title}: {contest.name}"), *standings(ranking)]
+        return [*blocks, *overall(self.leading), *not_scored(self.contests), *self._key()]
+
+    def _key(self) -> list[Block]:
+        marks = [mark for c in self.contests for entry in c.entries for mark in entry.marks]
+        if not self.contests:
+            return [Paragraph("There are no results yet.")]
+        return [Heading("How to read the tables"), Paragraph(_KEY), *explain_marks(marks)]
+
+    def _index(self) -> Table:
+        rows = []
+        for dataset in self.datasets:
+            first, command = dataset[0], join_command(dataset[0])
+            rows.append(
+                [
+                    Cell(Link(first.title, first.folder, is_page=True), {"": first.title}),
+                    text(extent(first)),
+                    text("anyone" if first.data.join else "holders of the same files"),
+                    Cell(command, {"": command.text}),
+                ]
+            )
+        return Table("datasets", "Datasets.", ["Dataset", "Scored", "Open to", "Join with"], rows)
