@@ -1,0 +1,135 @@
+"""What every reader takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from sedboard.errors import InputError
+from sedboard.events import Events, Floats, Ints
+from sedboard.formats.names import annotation_stem
+from sedboard.formats.text import MAX_SECONDS
+
+
+class ReaderOptions(BaseModel):
+    """Choices that a file's content cannot make. A format ignores those that it has no use for."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    label_column: str | None = None
+    """The title of the column that holds the labels."""
+    tier: str | None = None
+    """The TextGrid tier, or the JAMS namespace or annotation number, to read. "*" reads all."""
+    label_from: Literal["text", "tier"] = "text"
+    """Whether a TextGrid event's label is its text or its tier's name."""
+    shots: NonNegativeInt = 0
+    """How many leading POS events of a few-shot table are examples, and not scored."""
+
+
+class Place(NamedTuple):
+    """Where a recording is annotated: the file, its first line, and the line of each event."""
+
+    file: Path
+    first_line: int | None
+    lines: Sequence[int | None]
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Events by recording, under the names as written and in the file's order."""
+
+    clips: dict[str, Events] = field(default_factory=dict)
+    ignored: dict[str, Events] = field(default_factory=dict)
+    """Regions of unknown content."""
+    durations: dict[str, float] = field(default_factory=dict)
+    named: bool = True
+    """False when the one file does not say which recording it describes. The key is its stem."""
+    places: dict[str, Place] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One file's events as columns, before they are checked and split by recording."""
+
+    path: Path
+    lines: Ints | None
+    onsets: Floats
+    offsets: Floats
+    labels: Sequence[str] | None = None
+    names: Sequence[str] | None = None
+    scores: Floats | None = None
+    low_hz: Floats | None = None
+    high_hz: Floats | None = None
+    unknown: NDArray[np.bool_] | None = None
+    """The rows that are regions of unknown content."""
+    listed: dict[str, int] | None = None
+    """Every recording and its first line, where some may have no event."""
+    duration: float | None = None
+
+    def annotations(self) -> Annotations:
+        """Check the times, and split the rows by recording."""
+        self._check()
+        stem = annotation_stem(self.path)
+        clip = np.zeros(len(self.onsets), np.int64)
+        names = [stem]
+        if self.names is not None:
+            names = list(self.listed or dict.fromkeys(self.names))
+            index = {name: number for number, name in enumerate(names)}
+            clip = np.array([index[name] for name in self.names], np.int64)
+        unknown = np.zeros(len(clip), bool) if self.unknown is None else self.unknown
+        clips, lines = self._split(names, clip, np.flatnonzero(~unknown))
+        ignored = self._split(names, clip, np.flatnonzero(unknown))[0] if unknown.any() else {}
+        first = self.listed or {}
+        return Annotations(
+            clips=clips,
+            ignored={name: regions for name, regions in ignored.items() if len(regions)},
+            durations={} if self.duration is None else {stem: self.duration},
+            named=self.names is not None,
+            places={
+                name: Place(self.path, first.get(name, own[0] if own else None), own)
+                for name, own in zip(names, lines, strict=True)
+            },
+        )
+
+    def _check(self) -> None:
+        faults = {
+            "the onset {on:g} is negative": self.onsets < 0,
+            "the offset {off:g} is before the onset {on:g}": self.offsets < self.onsets,
+            f"the time {{off:g}} is past the limit of {MAX_SECONDS:g} s": ~(
+                self.offsets <= MAX_SECONDS
+            ),
+        }
+        if self.names is not None and "" in self.names:
+            faults["the recording's name is missing"] = np.array([not n for n in self.names])
+        found = [(int(wrong.argmax()), cause) for cause, wrong in faults.items() if wrong.any()]
+        if found:
+            row, cause = min(found, key=lambda fault: fault[0])
+            cause = cause.format(on=self.onsets[row], off=self.offsets[row])
+            if self.lines is None:
+                raise InputError(f"event {row + 1}: {cause}", self.path)
+            raise InputError(cause, self.path, int(self.lines[row]))
+
+    def _split(
+        self, names: list[str], clip: Ints, rows: Ints
+    ) -> tuple[dict[str, Events], list[list[Any]]]:
+        rows = rows[np.argsort(clip[rows], kind="stable")]
+        edges = np.searchsorted(clip[rows], np.arange(len(names) + 1)).tolist()
+        spans = list(map(slice, edges, edges[1:]))
+        columns: dict[str, Any] = dict.fromkeys(Events.__slots__)
+        for key in columns.keys() - {"labels"}:
+            if (column := getattr(self, key)) is not None and not np.isnan(column).all():
+                columns[key] = column[rows]
+        columns["onsets"], columns["offsets"] = self.onsets[rows], self.offsets[rows]
+        if self.labels is not None and any(self.labels):
+            columns["labels"] = tuple([self.labels[row] for row in rows.tolist()])
+        # The whole file is checked already; checking each recording again would triple the time.
+        parts = [Events.__new__(Events) for _ in spans]
+        for key, column in columns.items():
+            for part, span in zip(parts, spans, strict=True):
+                setattr(part, key, None if column is None else column[span])
+        lines = [None] * len(rows) if self.lines is None else self.lines[rows].tolist()
+        return dict(zip(names, parts, strict=True)), [lines[span] for span in spans]

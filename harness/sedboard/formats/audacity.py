@@ -1,0 +1,53 @@
+"""Audacity label tracks: `start end label`, each perhaps followed by `\\ low_hz high_hz`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sedboard.errors import InputError
+from sedboard.events import Events
+from sedboard.formats.annotations import ReaderOptions, Rows
+from sedboard.formats.columns import event_rows
+from sedboard.formats.sheet import Sheet, one_line
+
+_FREQUENCY_LINE = re.compile(r'^"?\\"? *([\t;,])', re.MULTILINE)
+
+
+def recognises(text: str) -> bool:
+    """Only a frequency line sets a label track apart from any other headerless list."""
+    return "\\" in text and _FREQUENCY_LINE.search(text) is not None
+
+
+def read(path: Path, text: str, options: ReaderOptions) -> Rows:
+    """Every label is one event, even an empty or a point label. A negative frequency is unset."""
+    whole = Sheet.parse(path, text, _FREQUENCY_LINE.findall(text)[0])
+    whole.require_width(3, "the 3 of an Audacity label")
+    is_band = np.array([cell == "\\" for cell in whole.texts(0)])
+    if (stray := is_band & np.r_[True, is_band[:-1]]).any():
+        raise whole.error(stray.argmax(), "a frequency line with no label above it")
+    labels, bands = whole.where(~is_band), whole.where(is_band)
+    hertz = np.full((2, len(labels)), np.nan)
+    hertz[:, np.cumsum(~is_band)[is_band] - 1] = [bands.values(n, "frequency") for n in (1, 2)]
+    hertz[hertz < 0] = np.nan
+    roles = {"onset": 0, "offset": 1, "label": 2}
+    rows = event_rows(labels, roles, lambda column: labels.values(column, list(roles)[column]))
+    return replace(rows, low_hz=hertz[0], high_hz=hertz[1])
+
+
+def write(clips: Mapping[str, Events]) -> str:
+    """One recording's labels."""
+    if len(clips) > 1:
+        raise InputError(
+            f"an Audacity label file describes one recording, not {len(clips)}; write a .tsv table"
+        )
+    lines = []
+    for events in clips.values():
+        for n, label in enumerate(events.labels or [""] * len(events)):
+            lines.append(f"{events.onsets[n]:.6f}\t{events.offsets[n]:.6f}\t{one_line(label)}\n")
+            band = [np.nan if hz is None else hz[n] for hz in (events.low_hz, events.high_hz)]
+            if not np.isnan(band).all():
+                lines.append("\\\t{:.6f}\t{:.6f}\n".format(*np.nan_to_num(band, nan=-1)))
+    return "".join(lines)

@@ -1,0 +1,51 @@
+"""Events out of a sheet whose columns are known, whether from a header or by position."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from sedboard.events import Floats
+from sedboard.formats.annotations import Rows
+from sedboard.formats.numbers import is_blank
+from sedboard.formats.sheet import Sheet
+
+
+def event_rows(sheet: Sheet, roles: Mapping[str, int], values: Callable[[int], Floats]) -> Rows:
+    """Read the columns that `roles` points to. `values` gives a column's numbers, NaN if blank.
+
+    A row with a name and nothing else is a recording without events.
+    """
+    numeric = {role: values(at) for role, at in roles.items() if role not in ("name", "label")}
+    onsets = numeric["onset"]
+    offsets = numeric.get("offset", onsets + numeric.get("duration", 0.0))
+    labels = sheet.texts(roles["label"]) if "label" in roles else None
+    names = sheet.texts(roles["name"]) if "name" in roles else None
+    timeless = np.isnan(onsets) & np.isnan(offsets)
+    for row in np.flatnonzero(timeless):
+        if labels is not None and not is_blank(labels[row]):
+            raise sheet.error(row, "a label without times: weak labels cannot be scored as events")
+    if "score" in numeric and np.isnan(numeric["score"]).all():
+        del numeric["score"]
+    for role in ("onset", "offset", "duration", "score"):
+        if role in numeric and (missing := np.isnan(numeric[role]) & ~timeless).any():
+            raise sheet.error(missing.argmax(), f"the {role} is missing")
+    listed = None
+    if names is not None:
+        first_lines = dict(zip(reversed(names), sheet.lines[::-1].tolist(), strict=True))
+        listed = {name: first_lines[name] for name in dict.fromkeys(names) if name}
+    rows = np.flatnonzero(~timeless)
+    if len(rows) < len(sheet):
+        labels, names = (texts and [texts[n] for n in rows.tolist()] for texts in (labels, names))
+    extra = {role: column[rows] for role, column in numeric.items()}
+    return Rows(
+        sheet.path,
+        sheet.lines[rows],
+        onsets[rows],
+        offsets[rows],
+        labels,
+        names,
+        scores=extra.get("score"),
+        low_hz=extra.get("low_hz"),
+        high_hz=extra.get("high_hz"),
+        listed=listed,
+    )

@@ -1,0 +1,66 @@
+"""Annotation files as text, and the limits on their size."""
+
+import re
+from pathlib import Path
+
+import webencodings
+
+from sedboard.errors import InputError
+
+MAX_BYTES = 256 << 20
+MAX_LINES = 5_000_000
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 10_000
+MAX_SECONDS = 1e9
+
+_BINARY = {
+    b"PK\x03\x04": "a workbook or a zip archive; save the sheet as CSV UTF-8",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV UTF-8",
+    b"ooBinaryFile": "a binary Praat file; use Praat's 'Save as text file'",
+    b"RIFF": "audio, not annotations",
+    b"fLaC": "audio, not annotations",
+    b"OggS": "audio, not annotations",
+}
+_FORMULA = re.compile(r"'*[ ]*[=+\-@\t\r]")
+
+
+class UnknownFormatError(InputError):
+    """A file that holds no annotations of any known kind."""
+
+
+def read_text(path: Path) -> str:
+    """A file's text with LF line ends. It is UTF-8, or UTF-16 with a byte order mark."""
+    if not path.is_file():
+        raise InputError("not a file" if path.exists() else "no such file or folder", path)
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"larger than the limit of {MAX_BYTES >> 20} MiB; split it", path)
+    content = path.read_bytes()
+    for start, kind in _BINARY.items():
+        if content.startswith(start):
+            raise InputError(f"this is {kind}", path)
+    try:
+        text: str = webencodings.decode(content, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("not UTF-8 text; save it as UTF-8", path, line) from None
+    if "\0" in text:
+        raise InputError("not UTF-8 text (it holds NUL bytes); save it as UTF-8", path)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"longer than the limit of {MAX_LINES:,} lines; split it", path)
+    return text
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not run: a would-be formula gains a leading apostrophe."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def plain_text(cell: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def shown(cell: str) -> str:
+    """A user's text, quoted and cut short for a message."""
+    return repr(cell if len(cell) <= 60 else cell[:57] + "...")
