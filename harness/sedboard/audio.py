@@ -1,44 +1,21 @@
 """Mono audio as a detector sees it: samples and a rate, whole or block by block."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, Self, TypeVar
+from pathlib import Path
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sedboard.errors import InputError
+from sedboard.sharing import SharedWork, Spool
 
 Samples = NDArray[np.float32]
 T = TypeVar("T")
 
 BLOCK_SAMPLES = 1 << 18
 MAX_WHOLE_SAMPLES = 1 << 30
-
-
-class _SharedWork:
-    """Results computed once per clip, with what each cost, so that every user is charged alike."""
-
-    def __init__(self) -> None:
-        self.results: dict[Hashable, Any] = {}
-        self.own_seconds: dict[Hashable, float] = {}
-        self.needs: dict[Hashable, set[Hashable]] = {}
-        self.used: set[Hashable] = set()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self.results:
-            outer, self.used = self.used, set()
-            self.results[key], seconds = self.timed(compute)
-            self.own_seconds[key], self.needs[key], self.used = seconds, self.used, outer
-        self.used |= {key, *self.needs[key]}
-        result: T = self.results[key]
-        return result
-
-    def timed(self, compute: Callable[[], T]) -> tuple[T, float]:
-        """The result, and the processor seconds spent on it outside shared work."""
-        before = time.process_time() - sum(self.own_seconds.values())
-        result = compute()
-        return result, max(time.process_time() - sum(self.own_seconds.values()) - before, 0.0)
+MAX_SPOOLED_SAMPLES = 1 << 29
 
 
 class Audio:
@@ -58,7 +35,7 @@ class Audio:
         self._read: Callable[[], Iterable[Samples]] = lambda: (
             whole[start : start + BLOCK_SAMPLES] for start in range(0, len(whole), BLOCK_SAMPLES)
         )
-        self._work = _SharedWork()
+        self._work = SharedWork()
 
     @classmethod
     def streamed(
@@ -96,11 +73,22 @@ class Audio:
         return self._work.get((compute, self.sample_rate, args), lambda: compute(self, *args))
 
     def shared_blocks(self, compute: Callable[..., Iterable[T]], *args: Hashable) -> Iterator[T]:
-        """Like `shared` for a generator. Streamed audio is too long to keep, so it recomputes."""
+        """Like `shared`, for a generator. Audio that is too long to keep computes it anew."""
+        key, folder = (compute, self.sample_rate, args), self._work.spool_folder
+        if folder is not None:
+            return iter(self._work.get(key, lambda: Spool(compute(self, *args), folder)))
         if self._whole is None:
             return iter(compute(self, *args))
-        key = (compute, self.sample_rate, args)
         return iter(self._work.get(key, lambda: tuple(compute(self, *args))))
+
+    def spooled(self, folder: Path) -> "Audio":
+        """Streamed audio that is decoded once, and keeps its shared blocks, in temporary files."""
+        if self._whole is not None or self.duration * self.sample_rate > MAX_SPOOLED_SAMPLES:
+            return self
+        decoded = Spool(self.blocks(), folder)
+        audio = Audio.streamed(lambda: decoded, self.sample_rate, self.duration)
+        audio._work.spool_folder = folder
+        return audio
 
     def measure(self, work: Callable[[], T]) -> tuple[T, float]:
         """The result of `work`, and the processor seconds that it would take sharing nothing."""
@@ -124,5 +112,7 @@ def _resampled(audio: Audio, sample_rate: int) -> Audio:
     result = Audio.streamed(read, sample_rate, audio.duration)
     if audio._whole is not None:
         result = _joined(result)
+    elif audio._work.spool_folder is not None:
+        result = result.spooled(audio._work.spool_folder)
     result._work = audio._work
     return result

@@ -30,4 +30,8 @@ class _Deferred:
 def compiled(**options: Any) -> Callable[[F], F]:
     """Decorate a function to be compiled by numba, with these options, and cached on disk."""
     options = {"cache": True, "nogil": True, "error_model": "numpy"} | options
-    return lambda function: cast(F, _Deferred(function, options))
+
+    def decorate(function: F) -> F:
+        return cast(F, _Deferred(function, options))
+
+    return decorate

@@ -1,5 +1,6 @@
 """What sedboard raises and warns about."""
 
+import traceback
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,6 +12,10 @@ class InputError(ValueError):
     def __init__(self, cause: str, file: Path | str | None = None, line: int | None = None) -> None:
         place = f"{file}, line {line}" if line is not None else file
         super().__init__(cause if file is None else f"{place}: {cause}")
+
+
+class AudioError(InputError):
+    """An audio file that cannot be used, which is no fault of the detector that was reading it."""
 
 
 class DetectorError(RuntimeError):
@@ -32,3 +37,13 @@ def describe(error: BaseException) -> str:
     if isinstance(error, InputError | DetectorError):
         return text
     return f"{type(error).__name__}: {text}".removesuffix(": ")
+
+
+def explain(error: BaseException) -> str:
+    """`describe` a plugin's exception, with the last line of the plugin's own that it passed."""
+    harness = Path(__file__).parent
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if harness not in Path(frame.filename).parents]
+    own = [frame for frame in outside if frame.filename == outside[0].filename]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return describe(error)[:500] + place

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from sedboard.audio import BLOCK_SAMPLES, Audio, Samples
-from sedboard.errors import InputError
+from sedboard.errors import AudioError
 
 AUDIO_SUFFIXES = (
     ".wav",
@@ -80,12 +80,12 @@ class AudioFile(Recording):
         return self.path.is_file()
 
     @cached_property
-    def duration(self) -> float:  # type: ignore[override]
+    def duration(self) -> float:
         with self._sound() as sound:
             return float(sound.frames / sound.samplerate)
 
     @cached_property
-    def digest(self) -> str:  # type: ignore[override]
+    def digest(self) -> str:
         return file_digest(self.path) + (f":{self.channel}" if self.channel else "")
 
     def open(self) -> Audio:
@@ -101,26 +101,26 @@ class AudioFile(Recording):
                 done += len(block)
                 mono = block[:, self.channel - 1].copy() if self.channel else mix_down(block)
                 if not np.isfinite(mono).all():
-                    raise InputError("the audio holds NaN or infinite samples", self.path)
+                    raise AudioError("the audio holds NaN or infinite samples", self.path)
                 yield mono
             # An MP3 without a length header only estimates its length.
             if done < sound.frames * (0.98 if sound.format == "MP3" else 1):
-                raise InputError(f"truncated: {done} of {sound.frames} samples", self.path)
+                raise AudioError(f"truncated: {done} of {sound.frames} samples", self.path)
 
     @contextmanager
     def _sound(self) -> Iterator[Any]:
         import soundfile
 
         if not self.exists:
-            raise InputError("no such audio file", self.path)
+            raise AudioError("no such audio file", self.path)
         try:
             with soundfile.SoundFile(self.path) as sound:
                 if fault := self._fault(sound):
-                    raise InputError(fault, self.path)
+                    raise AudioError(fault, self.path)
                 yield sound
         except soundfile.LibsndfileError as error:
             cause = f"truncated, damaged or not audio ({error.error_string})"
-            raise InputError(cause, self.path) from None
+            raise AudioError(cause, self.path) from None
 
     def _fault(self, sound: Any) -> str | None:
         short = _SHORT_DATA.search(sound.extra_info)

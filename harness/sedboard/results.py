@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 Setting = Literal["published", "tuned"]
 Status = Literal["ok", "skipped", "failed"]
-Mark = Literal["developed", "heard", "submitted", "oracle"]
+Mark = Literal["developed", "heard", "submitted"]
 """developed: designed on this data. heard: trained on its sources, so unranked. submitted: made
-elsewhere. oracle: the setting was chosen on the scored clips themselves, so unranked."""
+elsewhere."""
 
 LENGTH_EDGES_S = (0.1, 0.3, 1.0, 3.0)
 

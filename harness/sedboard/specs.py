@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from sedboard.audio import Audio
 from sedboard.clips import Clip, Download, Split
 from sedboard.decision import Rule
+from sedboard.errors import describe
 from sedboard.events import Events, Floats, Output
 from sedboard.locations import data_dir
 
@@ -27,6 +28,12 @@ class Plugin(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
     name: ClassVar[str]
+
+    @classmethod
+    def unmet_parameters(cls) -> str | None:
+        """What must be given to use it, if some parameter has no default."""
+        required = [f"{key}=..." for key, field in cls.model_fields.items() if field.is_required()]
+        return f"give {cls.name}:{','.join(required)}" if required else None
 
 
 class Detector(Plugin):
@@ -116,6 +123,14 @@ class Dataset(Plugin):
         if self.downloads and not self.root.is_dir():
             return f"get it with `sedboard fetch {self.name}`, or give -D {self.name}=PATH"
         return None
+
+    @classmethod
+    def absence(cls) -> str | None:
+        """Why it cannot be used with its default parameters, or None."""
+        try:
+            return cls.unmet_parameters() or cls.model_construct().unavailable()
+        except Exception as error:
+            return describe(error)
 
     def caveats(self, splits: Mapping[Split, Sequence[Clip]]) -> Sequence[str]:
         """Words for the table's title, such as "synthetic" or "unverified copy"."""

@@ -62,13 +62,25 @@ def result_path(board: Path, data: DataRecord, protocol: str, detector: str) -> 
 
 def save(board: Path, data: DataRecord, result: Result, predictions: Predictions) -> Path:
     """Write one result. The files of other detectors, and a `data.json` that is there, stay."""
+    if not (board / data_folder(data) / DATA_FILE).exists():
+        save_data(board, data)
+    return save_packed(board, data, result, pack_predictions(predictions))
+
+
+def save_data(board: Path, data: DataRecord) -> None:
+    write_atomically(board / data_folder(data) / DATA_FILE, _dump(data))
+
+
+def pack_predictions(predictions: Predictions) -> bytes:
+    rows = {setting: list(map(_lists, clips)) for setting, clips in predictions.items()}
+    text = json.dumps(rows, separators=(",", ":"))
+    return gzip.compress(text.encode(), 6, mtime=0) if rows else b""
+
+
+def save_packed(board: Path, data: DataRecord, result: Result, predictions: bytes) -> Path:
     path = result_path(board, data, result.protocol, result.detector)
-    if not (data_path := path.parent.parent / DATA_FILE).exists():
-        write_atomically(data_path, _dump(data))
     if predictions:
-        rows = {setting: list(map(_lists, clips)) for setting, clips in predictions.items()}
-        text = json.dumps(rows, separators=(",", ":"))
-        write_atomically(_events_path(path), gzip.compress(text.encode(), 6, mtime=0))
+        write_atomically(_events_path(path), predictions)
     else:
         _events_path(path).unlink(missing_ok=True)
     write_atomically(path, _dump(result))

@@ -64,6 +64,10 @@ class TrainableDetector(Detector):
         ready._predict = self.predictor(weights, labels)
         return ready
 
+    @property
+    def has_weights(self) -> bool:
+        return self._predict is not None
+
     def detect(self, audio: Audio) -> Output:
         if self._predict is None:
             raise DetectorError(f"{self.name} has no weights: make a model with `sedboard train`")

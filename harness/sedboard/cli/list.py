@@ -1,0 +1,55 @@
+"""`sedboard list`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sedboard.cli import _options
+from sedboard.registry import Registry
+from sedboard.specs import Dataset, Detector, Plugin
+from sedboard.trainable import TrainableDetector
+
+
+@click.command("list")
+@_options.plugins
+@_options.as_json
+def command(plugins: tuple[Path, ...], as_json: bool) -> None:
+    """Show the detectors, fusions and datasets, and any plugin that failed to load."""
+    registry = Registry.discover(plugins)
+    registry.warn_of_problems()
+    listing = {
+        section: [_entry(kind) for _, kind in sorted(getattr(registry, section).items())]
+        for section in ("detectors", "fusions", "datasets")
+    }
+    if as_json:
+        problems = [vars(problem) for problem in registry.problems]
+        click.echo(json.dumps(listing | {"problems": problems}, indent=1, default=str))
+        return
+    width = max(
+        (len(entry["name"]) for entries in listing.values() for entry in entries), default=0
+    )
+    for section, entries in listing.items():
+        click.secho(section.capitalize(), bold=True)
+        for entry in entries:
+            click.echo(f"  {entry['name']:{width}}  {entry['summary']}")
+            if entry["unavailable"]:
+                click.secho(f"  {'':{width}}    not here: {entry['unavailable']}", dim=True)
+
+
+def _entry(kind: type[Plugin]) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "name": kind.name,
+        "summary": (kind.__doc__ or "").strip().partition("\n")[0],
+        "parameters": {
+            name: None if field.is_required() else field.get_default(call_default_factory=True)
+            for name, field in kind.model_fields.items()
+        },
+        "unavailable": None,
+    }
+    if issubclass(kind, Detector):
+        entry |= {"trains": issubclass(kind, TrainableDetector), "unavailable": kind.unavailable()}
+    if issubclass(kind, Dataset):
+        entry["unavailable"] = kind.absence()
+    return entry

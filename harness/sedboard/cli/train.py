@@ -1,0 +1,25 @@
+"""`sedboard train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sedboard.cli import _options
+from sedboard.running.models import SUFFIX
+from sedboard.tasks import Bench
+
+
+@click.command("train")
+@click.option("-d", "--detector", required=True, metavar="NAME[:key=value,...]")
+@click.option("-D", "--dataset", required=True, help="As for `sedboard run`.")
+@click.option("-o", "--out", type=_options.PATH, help=f"[default: NAME{SUFFIX}, if that is free]")
+@_options.bench
+def command(detector: str, dataset: str, out: Path | None, **options: Any) -> None:
+    """Train a detector on all but the test split, and save the model."""
+    if out is None:
+        out = Path(detector.partition(":")[0] + SUFFIX)
+        if out.exists():
+            raise click.UsageError(f"{out} exists; name the model file with -o")
+    Bench.of(**options).train(detector, dataset, out)
+    click.echo(f"Saved. Use it with: sedboard detect AUDIO -d {out}")

@@ -1,0 +1,142 @@
+"""A dataset, loaded, checked and fingerprinted."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from sedboard.arguments import changed, public_parameters, spelled
+from sedboard.clips import Clip, Split
+from sedboard.errors import InputError, describe
+from sedboard.events import Events
+from sedboard.results import ClipRecord, DataRecord
+from sedboard.running.entrants import audio_keys
+from sedboard.running.identity import digest
+from sedboard.running.trials import Division
+from sedboard.specs import Dataset
+
+MAX_CLIPS = 1_000_000
+_SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    dataset: Dataset
+    division: Division
+    record: DataRecord
+    key: str
+    """Covers all that a result depends on: the fingerprint, and the code that makes the audio."""
+
+    @property
+    def scored(self) -> Sequence[Clip]:
+        return self.division.scored
+
+    @classmethod
+    def load(cls, dataset: Dataset) -> Self:
+        if reason := dataset.unavailable():
+            raise InputError(f"{dataset.name} is not here: {reason}")
+        try:
+            return cls._load(dataset)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"dataset {dataset.name} failed: {describe(error)}") from error
+
+    @classmethod
+    def _load(cls, dataset: Dataset) -> Self:
+        listed = dataset.splits()
+        splits, caveats = _present(dataset, listed)
+        clips = [clip for split in splits.values() for clip in split]
+        facts = {name: list(map(_facts, split)) for name, split in splits.items()}
+        fingerprint = digest(facts, sum(map(len, listed.values())))
+        division = Division.of(splits)
+        caveats = [*dataset.caveats(splits), *caveats]
+        record = DataRecord(
+            name=dataset.name,
+            title=dataset.title or dataset.name,
+            fingerprint=fingerprint,
+            caveats=caveats,
+            method=division.method,
+            licence=dataset.licence,
+            citation=dataset.citation,
+            join=_join(dataset, caveats),
+            class_groups={name: list(group) for name, group in dataset.class_groups.items()},
+            clips=[
+                ClipRecord(
+                    name=clip.name,
+                    group=str(clip.group),
+                    duration_s=round(clip.audio.duration, 6),
+                    conditions=dict(clip.conditions),
+                )
+                for clip in division.scored
+            ],
+        )
+        sources = sorted({source for clip in division.scored for source in clip.sources})
+        key = digest(dataset.name, fingerprint, audio_keys([clip.audio for clip in clips]), sources)
+        return cls(dataset, division, record, key)
+
+
+def _present(
+    dataset: Dataset, listed: Mapping[Split, Sequence[Clip]]
+) -> tuple[dict[Split, list[Clip]], list[str]]:
+    """The clips on disk, by name, each with a group; and a caveat for any that are not."""
+    if others := set(listed).difference(_SPLITS):
+        raise InputError(f"{dataset.name}: splits are train, dev and test, not {min(others)!r}")
+    total = sum(map(len, listed.values()))
+    if total > MAX_CLIPS:
+        raise InputError(f"{dataset.name} has {total:,} clips; the limit is {MAX_CLIPS:,}")
+    splits: dict[Split, list[Clip]] = {}
+    missing: list[Clip] = []
+    for split in _SPLITS:
+        clips = sorted(listed.get(split, ()), key=lambda clip: clip.name)
+        for name, count in Counter(clip.name for clip in clips).most_common(1):
+            if count > 1:
+                raise InputError(f"{dataset.name}: {count} {split} clips are named {name!r}")
+        missing += [clip for clip in clips if not clip.audio.exists]
+        if found := [clip for clip in clips if clip.audio.exists]:
+            splits[split] = _grouped(found)
+    if missing and not dataset.allow_missing:
+        names = ", ".join(clip.name for clip in missing[:5]) + (", ..." if missing[5:] else "")
+        raise InputError(
+            f"{dataset.name}: no audio for {len(missing)} of {total} clips: {names}."
+            " To go on without them, give --allow-missing"
+        )
+    if not splits:
+        raise InputError(f"{dataset.name} has no annotated audio")
+    return splits, [f"partial: {total - len(missing)} of {total} clips"] if missing else []
+
+
+def _grouped(clips: Sequence[Clip]) -> list[Clip]:
+    """A clip with no group is its own, shared with any copy of the same audio."""
+    first: dict[str, str] = {}
+    return [
+        replace(clip, group=clip.group or first.setdefault(clip.audio.digest, clip.name))
+        for clip in clips
+    ]
+
+
+def _facts(clip: Clip) -> list[Any]:
+    events = [_rows(clip.events), _rows(clip.ignored or Events())]
+    return [clip.name, clip.audio.digest, clip.group, clip.fold, dict(clip.conditions), events]
+
+
+def _rows(events: Events) -> list[tuple[int, int, str]]:
+    onsets, offsets = np.rint(np.stack([events.onsets, events.offsets]) * 1e6).astype(int).tolist()
+    return sorted(zip(onsets, offsets, events.labels or [""] * len(events), strict=True))
+
+
+def _join(dataset: Dataset, caveats: Sequence[str]) -> str | None:
+    """The argument that gives anyone this data, unless it rests on files of the user's own."""
+    own = changed(dataset)
+    if dataset.downloads and not caveats:
+        own.pop("path", None)
+    if own.get("allow_missing") or any(
+        isinstance(value, Path) or (isinstance(value, str) and Path(value).exists())
+        for value in own.values()
+    ):
+        return None
+    shown = public_parameters(dataset)
+    return spelled(dataset.name, {key: shown[key] for key in own})

@@ -1,0 +1,129 @@
+"""The search for a decision rule, with the same grid and the same budget for every detector."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from sedboard.decision import Packed, PackedScores, Rule, Scale
+from sedboard.events import Floats
+from sedboard.running.rows import Judge
+from sedboard.scoring import f1
+
+QUANTILES = np.concatenate([np.linspace(0.025, 0.9, 36), 1 - np.geomspace(0.085, 0.0005, 23)])
+HYSTERESIS_LEVELS = (0, 2, 4, 7, 11, 16)
+PEAK_WINDOWS_S = (0.0, 0.02, 0.035, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5, 1.0)
+GAPS_S = (None, 0.015, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.45, 0.7, 1.0, 2.0)
+MIN_DURATIONS_S = (0.0, 0.015, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+SHIFTS_S = (-0.3, -0.2, -0.15, -0.1, -0.06, -0.035, -0.015, 0, 0.015, 0.035, 0.06, 0.1, 0.15, 0.2)
+CLIMBS = 3
+STEPS_PER_CLIMB = 120
+
+LEVELS = len(QUANTILES) + 1
+_COARSE_LEVELS = (0, 12, 20, 26, 31, 36, 41, 47, 53)
+_LADDER_SAMPLE = 50_000
+
+
+class Point(NamedTuple):
+    """A rule on one source, as indices into the grids above."""
+
+    source: int
+    scale: Scale
+    peaks: bool
+    level: int
+    shape: int = 0
+    """The peak window, or the hysteresis."""
+    gap: int = 0
+    min_duration: int = 0
+    shift: int = SHIFTS_S.index(0)
+
+
+class Search:
+    """Finds, for each fold, the source and rule with the best pooled F1 on its tuning clips.
+
+    Every source (a setting's raw output) gets one coarse grid. From the best few points the
+    search then climbs, one coordinate at a time. A point is counted once for all folds.
+    """
+
+    def __init__(self, sources: Sequence[Packed], judge: Judge, tuning: Floats) -> None:
+        """`tuning` is folds x clips: 1 where a fold may tune on a clip, else 0."""
+        self._sources, self._judge, self._tuning = sources, judge, tuning
+        self._ladders: dict[tuple[int, Scale], list[float]] = {}
+        self._f1: dict[tuple[int, Rule], list[float]] = {}
+
+    def best(self, fold: int) -> Point:
+        starts = [
+            max(points, key=lambda point: self._score(point, fold))
+            for number in range(len(self._sources))
+            for points in self._coarse_grids(number)
+        ]
+        starts.sort(key=lambda point: -self._score(point, fold))
+        summits = [self._climb(start, fold) for start in starts[:CLIMBS]]
+        return max(summits, key=lambda point: self._score(point, fold))
+
+    def rule(self, point: Point) -> Rule:
+        ladder = self._ladder(point.source, point.scale)
+        below = 0 if point.peaks else HYSTERESIS_LEVELS[point.shape]
+        return Rule(
+            threshold=ladder[point.level],
+            scale=point.scale,
+            low_threshold=ladder[max(point.level - below, 0)] if below else None,
+            peak_window_s=PEAK_WINDOWS_S[point.shape] if point.peaks else None,
+            gap_s=GAPS_S[point.gap],
+            min_duration_s=MIN_DURATIONS_S[point.min_duration],
+            shift_s=SHIFTS_S[point.shift],
+        )
+
+    def _coarse_grids(self, number: int) -> Iterator[list[Point]]:
+        source = self._sources[number]
+        grid = list(product(source.scales, _COARSE_LEVELS))
+        clean_ups = ((0, 0), (4, 4), (7, 5))
+        yield [Point(number, s, False, level, 0, *c) for s, level in grid for c in clean_ups]
+        if isinstance(source, PackedScores):
+            yield [Point(number, s, True, level, window) for s, level in grid for window in (3, 7)]
+
+    def _climb(self, point: Point, fold: int) -> Point:
+        sizes = {"shift": len(SHIFTS_S), "level": LEVELS, "gap": len(GAPS_S)}
+        sizes["min_duration"] = len(MIN_DURATIONS_S)
+        if isinstance(self._sources[point.source], PackedScores):
+            sizes["shape"] = len(PEAK_WINDOWS_S if point.peaks else HYSTERESIS_LEVELS)
+        visited = {point}
+        while True:
+            before = point
+            for name, size in sizes.items():
+                here = getattr(point, name)
+                for step in (-1, 1, -2, 2, -4, 4) if name == "level" else (-1, 1, -2, 2):
+                    if 0 <= here + step < size and len(visited) < STEPS_PER_CLIMB:
+                        visited.add(other := point._replace(**{name: here + step}))
+                        if self._score(other, fold) > self._score(point, fold):
+                            point = other
+            if point == before:
+                return point
+
+    def _score(self, point: Point, fold: int) -> float:
+        key = (point.source, self.rule(point))
+        if key not in self._f1:
+            estimate = self._sources[point.source].table(key[1])
+            counts = self._judge.count(estimate, substitutions=False)
+            tp, n_ref, n_est = (
+                self._tuning @ count.sum(axis=1)
+                for count in (counts.tp, counts.n_ref, counts.n_est)
+            )
+            # With nothing to find, finding nothing is perfect.
+            self._f1[key] = np.nan_to_num(f1(tp, n_ref, n_est), nan=1.0).tolist()
+        return self._f1[key][fold]
+
+    def _ladder(self, number: int, scale: Scale) -> list[float]:
+        """Rising thresholds, from the detector's own values. The first lets all events through."""
+        if (number, scale) not in self._ladders:
+            source = self._sources[number]
+            heights = source.heights(scale)
+            heights = heights[:: len(heights) // _LADDER_SAMPLE + 1]
+            heights = heights[np.isfinite(heights)]
+            lowest = float(heights.min()) if len(heights) else 0.0
+            above = heights[heights > lowest]
+            first = lowest if isinstance(source, PackedScores) else lowest - abs(lowest) - 1
+            rest = np.quantile(above, QUANTILES).tolist() if len(above) else [first] * (LEVELS - 1)
+            self._ladders[number, scale] = [first, *rest]
+        return self._ladders[number, scale]

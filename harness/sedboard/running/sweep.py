@@ -1,0 +1,114 @@
+"""Scores a grid of a detector's parameters under its published decision rule."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from sedboard.arguments import configure, public_parameters, spelled
+from sedboard.clips import Clip
+from sedboard.errors import DetectorError, InputError
+from sedboard.events import Floats
+from sedboard.running.assess import Outputs
+from sedboard.running.corpus import Corpus
+from sedboard.running.crew import Resources, hire
+from sedboard.running.entrants import Entrant, Job, audio_keys
+from sedboard.running.execute import execute
+from sedboard.running.identity import digest
+from sedboard.running.progress import Progress
+from sedboard.running.rows import Judge
+from sedboard.scoring import CountingProtocol, f1
+from sedboard.table import EventTable, label_set
+
+MAX_SETTINGS = 10_000
+_RANGE = re.compile(r"(-?\d+)\.\.(-?\d+)(?::([1-9]\d*))?")
+
+
+def parse_axis(text: str) -> tuple[str, Sequence[Any]]:
+    """Read `key=1..6`, `key=14..44:2` or `key=a,b,c`."""
+    key, _, values = text.partition("=")
+    if match := _RANGE.fullmatch(values):
+        return key, range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))
+    if not values:
+        raise InputError(f"{text!r}: write a grid as key=1..6, key=14..44:2 or key=a,b,c")
+    return key, values.split(",")
+
+
+def sweep(
+    entrants: Sequence[Entrant],
+    corpus: Corpus,
+    grid: Mapping[str, Sequence[Any]],
+    protocol: CountingProtocol,
+    resources: Resources,
+    progress: Progress,
+) -> list[dict[str, Any]]:
+    """A record per detector and setting, with its F1 on the scored clips.
+
+    The best of these is chosen on those very clips, so each record also has its detector's
+    `held_out_f1`: the score of settings chosen, fold by fold, on other clips.
+    """
+    if not 0 < (size := math.prod(map(len, grid.values()))) <= MAX_SETTINGS:
+        raise InputError(f"the grid has {size:,} settings; it may have 1 to {MAX_SETTINGS:,}")
+    settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    jobs = [[_job(entrant, setting) for setting in settings] for entrant in entrants]
+    trial = corpus.division.untrained
+    clips = trial.clips
+    for entrant in entrants:
+        resources.cache.claim(entrant.detector.name)
+    with hire(resources) as crew:
+        # Setting by setting, so that detectors which share work at a setting do it together.
+        in_order = [job for group in zip(*jobs, strict=True) for job in group]
+        for label, cause in execute([(in_order, clips)], crew, progress, "sweeping").items():
+            raise DetectorError(f"{label}: {cause}")
+    keys = audio_keys([clip.audio for clip in clips])
+    outputs = Outputs(
+        resources.cache, (), (), {c.audio.digest: key for c, key in zip(clips, keys, strict=True)}
+    )
+    place = {id(clip): number for number, clip in enumerate(clips)}
+
+    def pooled(counts: Floats, part: Sequence[Clip]) -> Floats:
+        totals: Floats = counts[..., [place[id(clip)] for clip in part]].sum(axis=-1)
+        return totals
+
+    records = []
+    for entrant, its_jobs in zip(entrants, jobs, strict=True):
+        counts = np.array([_counts(outputs, job, clips, protocol) for job in its_jobs])
+        held_out = sum(
+            pooled(counts[np.nan_to_num(f1(*pooled(counts, fold.tune).T)).argmax()], fold.score)
+            for fold in trial.folds
+        )
+        tunable = all(fold.tune for fold in trial.folds)
+        for job, totals in zip(its_jobs, pooled(counts, corpus.scored), strict=True):
+            shown = public_parameters(job.detector)
+            records.append(
+                {"detector": entrant.label}
+                | {key: shown[key] for key in grid}
+                | {"f1": _f1(totals), "held_out_f1": _f1(held_out) if tunable else None}
+            )
+    return records
+
+
+def _job(entrant: Entrant, setting: Mapping[str, Any]) -> Job:
+    if entrant.trains:
+        raise InputError(f"{entrant.label} trains: sweep a model from `sedboard train` instead")
+    detector = configure(type(entrant.detector), dict(entrant.detector) | dict(setting))
+    job = replace(entrant, detector=detector, label=spelled(entrant.label, setting)).job()
+    return replace(job, key=digest(job.key, "events only"), keep_raw=False)
+
+
+def _counts(
+    outputs: Outputs, job: Job, clips: Sequence[Clip], protocol: CountingProtocol
+) -> list[Any]:
+    events = [outputs.read(job, clip).published for clip in clips]
+    judge = Judge.of(protocol, clips, label_set(events))
+    counts = judge.count(EventTable.of(events, judge.labels), substitutions=False)
+    return [count.sum(axis=1) for count in (counts.tp, counts.n_ref, counts.n_est)]
+
+
+def _f1(totals: Any) -> float | None:
+    value = float(f1(*totals))
+    return None if math.isnan(value) else value

@@ -1,0 +1,54 @@
+"""Work that is done once per clip, for all the detectors that need it."""
+
+import pickle
+import tempfile
+import time
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class SharedWork:
+    """Results computed once per clip, with what each cost, so that every user is charged alike."""
+
+    def __init__(self) -> None:
+        self.results: dict[Hashable, Any] = {}
+        self.own_seconds: dict[Hashable, float] = {}
+        self.needs: dict[Hashable, set[Hashable]] = {}
+        self.used: set[Hashable] = set()
+        self.spool_folder: Path | None = None
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self.results:
+            outer, self.used = self.used, set()
+            self.results[key], seconds = self.timed(compute)
+            self.own_seconds[key], self.needs[key], self.used = seconds, self.used, outer
+        self.used |= {key, *self.needs[key]}
+        result: T = self.results[key]
+        return result
+
+    def timed(self, compute: Callable[[], T]) -> tuple[T, float]:
+        """The result, and the processor seconds spent on it outside shared work."""
+        before = time.process_time() - sum(self.own_seconds.values())
+        result = compute()
+        return result, max(time.process_time() - sum(self.own_seconds.values()) - before, 0.0)
+
+
+class Spool(Generic[T]):
+    """Blocks too large for memory, kept in a file that has no name and goes with this object."""
+
+    def __init__(self, blocks: Iterable[T], folder: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts = []
+        for block in blocks:
+            self._starts.append(self._file.tell())
+            pickle.dump(block, self._file, pickle.HIGHEST_PROTOCOL)
+
+    def __iter__(self) -> Iterator[T]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield pickle.load(self._file)

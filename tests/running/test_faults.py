@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+FAULTY = """
+print("noise at import")
+
+class Raises(Level):
+    name = "raises"
+    def detect(self, audio):
+        raise KeyError("no such band")
+
+class NotANumber(Level):
+    name = "nan"
+    def detect(self, audio):
+        return Scores([np.nan], [0, 1])
+
+class Samples(Level):
+    name = "in-samples"
+    def detect(self, audio):
+        return Events([8000], [9000])
+
+class Listy(Level):
+    name = "listy"
+    def detect(self, audio):
+        return [1, 2]
+
+class Scribbles(Level):
+    name = "scribbles"
+    def detect(self, audio):
+        audio.samples[:] = 0
+
+class Dies(Level):
+    name = "dies"
+    def detect(self, audio):
+        os._exit(3)
+
+class Quits(Level):
+    name = "quits"
+    def detect(self, audio):
+        sys.exit("had enough")
+
+class Hangs(Level):
+    name = "hangs"
+    def detect(self, audio):
+        time.sleep(600)
+
+class Chatty(Level):
+    name = "chatty"
+    def detect(self, audio):
+        os.write(1, b"noise")
+        return super().detect(audio)
+"""
+CAUSES = {
+    "raises": "no such band",
+    "nan": "NaN",
+    "in-samples": "8000 s",
+    "listy": "returned list",
+    "scribbles": "read-only",
+    "dies": "killed its process",
+    "quits": "had enough",
+    "hangs": "timed out",
+}
+
+
+def test_each_faulty_detector_fails_alone(run, plugin, make_folder):
+    names = [option for name in (*CAUSES, "chatty") for option in ("-d", name)]
+    folder = make_folder(clips=2, seconds=3)
+    rows = run("--plugin", plugin(FAULTY), *names, "-D", folder, "--timeout", 1, status=1)
+    for name, cause in CAUSES.items():
+        for setting in ("published", "tuned"):
+            assert rows[name, setting]["status"] == "failed"
+            assert cause in rows[name, setting]["reason"]
+    assert rows["chatty", "published"]["f1"] == 1
+
+
+HOOK = "from sedboard import *\n@hookimpl\ndef {}():\n    return {}\n"
+NAMESAKE = "[type('X', (Detector,), {'name': 'energy', 'detect': print, '__module__': __name__})]"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import no_such_module", "no_such_module"),
+        ("def (", "SyntaxError"),
+        ("raise SystemExit(4)", "SystemExit"),
+        ("x = 1", "@hookimpl"),
+        (HOOK.format("sedboard_detector", "[]"), "unknown hook sedboard_detector"),
+        (HOOK.format("sedboard_detectors", "1 / 0"), "ZeroDivisionError"),
+        (HOOK.format("sedboard_detectors", "[int]"), "not a Detector"),
+        (HOOK.format("sedboard_detectors", NAMESAKE), "duplicate name: 'energy'"),
+    ],
+)
+def test_a_broken_plugin_is_named_and_the_rest_load(cli, plugin, tmp_path, source, cause):
+    (tmp_path / "broken.py").write_text(source)
+    done = cli("list", "--json", "--plugin", "broken.py", "--plugin", plugin())
+    listing = json.loads(done.stdout)
+    assert {"level", "energy"} <= {entry["name"] for entry in listing["detectors"]}
+    assert "broken.py" in done.stderr
+    assert cause in done.stderr
+
+
+def test_damaged_audio_is_bad_input_and_no_detectors_fault(cli, plugin, tones):
+    soundfile.write(tones / "c3.wav", np.full(64_000, np.nan), 16_000, "FLOAT")
+    message = cli("run", "--plugin", plugin(), "-d", "level", "-D", tones, status=2).stderr
+    assert "c3.wav" in message
+    assert "NaN" in message
