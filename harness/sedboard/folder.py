@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -24,6 +24,9 @@ __all__ = ["FolderDataset", "FolderPreset", "is_verified", "left_out", "warn_una
 class FolderPreset(Dataset):
     """A named dataset with no layout of its own. Its parameters override `dataset.toml`."""
 
+    obtain: ClassVar[str] = "put its audio and annotations in a folder"
+    """Where the data comes from."""
+
     channel: PositiveInt | None = None
     label_column: str | None = None
     tier: str | None = None
@@ -32,13 +35,19 @@ class FolderPreset(Dataset):
     def manifest(self) -> Manifest:
         """The folder's settings."""
         given = self.model_dump(include=set(Manifest.model_fields), exclude_none=True)
-        return Manifest.read(self.root, **given)
+        chosen = {key: value for key, value in given.items() if key in self.model_fields_set}
+        return Manifest.read(self.root, defaults=given, overrides=chosen)
+
+    def unavailable(self) -> str | None:
+        if self.path is None and not self.root.is_dir():
+            return f"{self.obtain}; then give -D {self.name}=PATH"
+        return None
 
     def splits(self) -> Mapping[Split, Sequence[Clip]]:
         manifest = self.manifest()
         contents = Contents.read(self.root, manifest)
         if contents.faults:
-            raise contents.faults[0]
+            raise next(iter(contents.faults.values()))
         found = contents.annotations
         # Each recording's path in the folder, and its name in the annotations.
         written = {contents.audio_of.get(name, name): name for name in found.clips}

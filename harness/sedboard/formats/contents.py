@@ -24,7 +24,7 @@ class Contents:
     unannotated: list[str]
     passed_over: list[InputError]
     """Text files that are neither annotations nor named after a recording."""
-    faults: list[InputError]
+    faults: dict[Path, InputError]
     """Annotation files that cannot be read."""
 
     @classmethod
@@ -36,7 +36,7 @@ class Contents:
         audio = [file.relative_to(folder).as_posix() for file in sounds]
         stems = set(map(recording_stem, audio))
         passed_over: list[InputError] = []
-        faults: list[InputError] = []
+        faults: dict[Path, InputError] = {}
 
         def readable() -> Iterator[tuple[Path, Annotations]]:
             files = select(folder, "annotations", manifest.annotations, annotation_files(folder))
@@ -45,8 +45,10 @@ class Contents:
                     yield file, read_file(file, manifest)
                 except InputError as error:
                     paired = recording_stem(clip_name(folder, file)) in stems
-                    stray = isinstance(error, UnknownFormatError) and not paired
-                    (passed_over if stray else faults).append(error)
+                    if isinstance(error, UnknownFormatError) and not paired:
+                        passed_over.append(error)
+                    else:
+                        faults[file] = error
 
         annotations = combine(folder, readable())
         try:

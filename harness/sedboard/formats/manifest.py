@@ -41,12 +41,18 @@ class Manifest(ReaderOptions):
     conditions: dict[str, dict[str, Texts]] = Field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path, **overrides: Any) -> Self:
-        """The folder's manifest, or the defaults if it has none."""
+    def read(
+        cls,
+        folder: Path,
+        *,
+        defaults: Mapping[str, Any] | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """The folder's manifest, which it need not have."""
         path = folder / FILE_NAME
         try:
             keys = tomllib.loads(read_text(path)) if path.exists() else {}
-            return cls(**keys | overrides)
+            return cls.model_validate({**(defaults or {}), **keys, **(overrides or {})})
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}", path) from None
         except ValidationError as error:
