@@ -11,7 +11,7 @@ PREAMBLE = """
 import os, sys, time
 from pathlib import Path
 import numpy as np
-from sedboard import *
+from sedboard import Detector, Events, Rule, Scores, TrainableDetector, hookimpl
 
 def note(text):
     with open(Path(__file__).with_name("calls.log"), "a") as log:

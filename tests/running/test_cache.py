@@ -106,7 +106,7 @@ def command(*arguments):
 def test_a_killed_run_resumes(run, plugin, tones, calls, tmp_path):
     arguments = ("--plugin", plugin(STALLS), "-d", "stalls", "-D", tones, "--jobs", 1)
     process = subprocess.Popen(command(*arguments), env=os.environ | {"STALL": "1"})
-    log, deadline = tmp_path / "calls.log", time.monotonic() + 120
+    log, deadline = tmp_path / "calls.log", time.monotonic() + 60
     while not (log.exists() and "stalled" in log.read_text()) and time.monotonic() < deadline:
         time.sleep(0.05)
     process.kill()

@@ -76,8 +76,8 @@ def test_each_faulty_detector_fails_alone(run, plugin, make_folder):
     assert rows["chatty", "published"]["f1"] == 1
 
 
-HOOK = "from sedboard import *\n@hookimpl\ndef {}():\n    return {}\n"
-NAMESAKE = "[type('X', (Detector,), {'name': 'energy', 'detect': print, '__module__': __name__})]"
+HOOK = "from sedboard import Detector, hookimpl\n@hookimpl\ndef {}():\n    return {}\n"
+NAMESAKE = "[X]\nclass X(Detector):\n    name = 'energy'\n    def detect(self, audio): ..."
 
 
 @pytest.mark.parametrize(
