@@ -9,11 +9,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sedboard import Audio, Floats, Samples, Scores
+from sedboard_plugins.dsp.linear import Banded
 from sedboard_plugins.dsp.mel import MelScale, band_edges, triangles
 
 BLOCK_FRAMES = 1024
 _CACHED_SAMPLES = 1 << 16  # how much is transformed at once, so that it stays in the CPU's cache
-_BANDS_PER_PRODUCT = 16
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class FrontEnd:
 
         The last is shorter; none is empty.
         """
-        return audio.shared_blocks(_analysed, self)
+        return audio.shared_blocks(analysed, self)
 
     def whole(self, audio: Audio) -> Samples:
         """Every frame at once."""
@@ -158,8 +158,8 @@ class Analyser:
             bins = np.abs(spectra, out=None if self._filters else out)
             if self._power == 2:
                 bins *= bins
-            for inputs, outputs, weights in self._filters:
-                np.matmul(bins[:, inputs], weights, out=out[:, outputs])
+            if self._filters:
+                self._filters.apply(bins, out)
         return result
 
 
@@ -169,22 +169,16 @@ def joined(parts: Iterable[Floats]) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _filters(front_end: FrontEnd, sample_rate: int) -> list[tuple[slice, slice, Samples]]:
-    """The mel matrix as small dense blocks along its diagonal, which skips most of its zeros."""
+def _filters(front_end: FrontEnd, sample_rate: int) -> Banded | None:
     if front_end.n_mels is None:
-        return []
+        return None
     edges, bin_hz = front_end._edges(sample_rate), front_end._bin_hz(sample_rate)
-    weights = triangles(edges, bin_hz, front_end.mel_scale).astype(np.float32)
-    blocks = []
-    for first in range(0, front_end.n_mels, _BANDS_PER_PRODUCT):
-        bands = slice(first, first + _BANDS_PER_PRODUCT)
-        used = np.flatnonzero(weights[:, bands].any(axis=1))
-        bins = slice(used[0], used[-1] + 1) if len(used) else slice(0, 1)
-        blocks.append((bins, bands, weights[bins, bands].copy()))
-    return blocks
+    return Banded(triangles(edges, bin_hz, front_end.mel_scale))
 
 
-def _analysed(audio: Audio, front_end: FrontEnd) -> Iterator[Samples]:
+def analysed(audio: Audio, front_end: FrontEnd) -> Iterator[Samples]:
+    """The blocks of `FrontEnd.blocks`, not kept for other detectors."""
+
     def cut(frames: Samples) -> Iterator[Samples]:
         frames.flags.writeable = False
         return (frames[at : at + BLOCK_FRAMES] for at in range(0, len(frames), BLOCK_FRAMES))
