@@ -46,6 +46,11 @@ class Audio:
         audio._whole, audio._read, audio.duration = None, read, duration
         return audio
 
+    @property
+    def is_streamed(self) -> bool:
+        """True if it is too long to hold in memory, so that each pass over it has a cost."""
+        return self._whole is None
+
     def blocks(self) -> Iterator[Samples]:
         """The samples in order, in blocks of no promised size. It may be called again."""
         return iter(self._read())

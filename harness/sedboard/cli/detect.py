@@ -7,7 +7,8 @@ import click
 
 from sedboard.cli import _options
 from sedboard.errors import InputError
-from sedboard.formats import format_events, write_events
+from sedboard.events import Events
+from sedboard.formats import WRITE_FORMATS, format_events, format_of, write_events
 from sedboard.recordings import AUDIO_SUFFIXES, AudioFile
 from sedboard.registry import Registry
 from sedboard.running.progress import Progress
@@ -19,7 +20,7 @@ from sedboard.running.single import Listener
 @click.option("-d", "--detector", metavar="NAME[:key=value,...]", help="A detector or model file.")
 @click.option("--tuned", type=_options.PATH, metavar="RESULT.json", help="Use the rule tuned here.")
 @click.option("-o", "--output", type=_options.PATH, help="Write the events to this file.")
-@click.option("--format", "style", type=click.Choice(["dcase", "audacity", "raven"]))
+@click.option("--format", "style", type=click.Choice(WRITE_FORMATS))
 @click.option("--plot", type=_options.PATH, metavar="FILE.png", help="Draw each recording.")
 @_options.plugins
 def command(
@@ -37,10 +38,13 @@ def command(
     listener = Listener.of(detector, registry, tuned)
     files = _named(audio)
     for target in filter(None, (output, plot)):
-        if target.suffix.lower() in AUDIO_SUFFIXES or target.is_dir() or not target.parent.is_dir():
-            raise InputError("name a file that is not audio, in a folder that exists", target)
+        if target.suffix.lower() in AUDIO_SUFFIXES or target.is_dir():
+            raise InputError("this is audio or a folder; name another file to write", target)
+    style = style or (format_of(output) if output else "dcase")
+    durations = {name: file.duration for name, file in files.items()}
+    format_events(dict.fromkeys(files, Events()), style)  # Refuses before the work, not after.
     found = {}
-    with Progress().task("detecting", sum(file.duration for file in files.values())) as advance:
+    with Progress().task("detecting", sum(durations.values())) as advance:
         for number, (name, file) in enumerate(files.items(), 1):
             sound = file.open()
             raw, found[name] = listener.listen(sound, str(file))
@@ -51,9 +55,9 @@ def command(
                 plot_clip(sound, raw, found[name], image, title=f"{listener.detector.name}: {name}")
             advance(file.duration)
     if output:
-        write_events(output, found, style)
+        write_events(output, found, style, durations=durations)
     else:
-        click.echo(format_events(found, style or "dcase"), nl=False)
+        click.echo(format_events(found, style, durations=durations), nl=False)
 
 
 def _named(given: Sequence[Path]) -> dict[str, AudioFile]:

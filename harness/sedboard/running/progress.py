@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+_FIRST_LOG_S = 3.0
 _LOG_EVERY_S = 30.0
 
 
@@ -31,18 +32,18 @@ class Progress:
                     bar, advance=amount, description=markup.escape(f"{title} {note}")
                 )
         else:
-            yield _Log(title, total, time.monotonic())
+            yield _Log(title, total, time.monotonic() + _FIRST_LOG_S)
 
 
 @dataclass
 class _Log:
     title: str
     total: float
-    last: float
+    due: float
     done: float = 0.0
 
     def __call__(self, amount: float, note: str = "") -> None:
         self.done += amount
-        if time.monotonic() - self.last > _LOG_EVERY_S:
-            self.last = time.monotonic()
+        if time.monotonic() > self.due:
+            self.due = time.monotonic() + _LOG_EVERY_S
             print(f"{self.title}: {self.done / self.total:.0%} {note}".rstrip(), file=sys.stderr)

@@ -15,6 +15,7 @@ from sedboard.running.crew import Resources, hire
 from sedboard.running.entrants import DetectorArgument, Entrant
 from sedboard.running.progress import Progress
 from sedboard.scoring import Protocol, get_protocol
+from sedboard.scoring.align import warn_of_unknown_labels
 from sedboard.specs import Dataset
 
 DatasetArgument = str | Path | Dataset | type[Dataset]
@@ -109,12 +110,9 @@ def _warn_of_unknown_labels(corpus: Corpus, result: Result) -> None:
         return
     clips = [clip for split in corpus.division.splits.values() for clip in split]
     known = {label for clip in clips for label in clip.events.labels or ()}
-    if unknown := {label for clip in row.counts for label in clip.classes} - known - {""}:
-        message = (
-            f"{result.detector} names {', '.join(sorted(unknown)[:10])}, which count as false"
-            f" alarms: {result.dataset} has {', '.join(sorted(known)[:20]) or 'no labels'}"
-        )
-        warnings.warn(message, SedboardWarning, stacklevel=2)
+    used = {name for clip in row.counts for name, (*_, n_est) in clip.classes.items() if n_est}
+    fate = f"these detections of {result.detector} count as false alarms"
+    warn_of_unknown_labels(sorted(known), used, fate)
 
 
 def _with_defaults(registry: Registry) -> Iterator[str]:

@@ -1,0 +1,83 @@
+import ast
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = {"harness": "sedboard", "plugins": "sedboard_plugins", "datasets": "sedboard_datasets"}
+
+
+def imports(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                yield path.relative_to(ROOT), node.module or ""
+            elif isinstance(node, ast.Import):
+                yield from ((path.relative_to(ROOT), alias.name) for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_no_loose_module_can_shadow_another_package(folder):
+    assert list((ROOT / folder).glob("*.py")) == []
+
+
+@pytest.mark.parametrize("folder", ["plugins", "datasets"])
+def test_built_ins_use_only_the_public_interface(folder):
+    public = {"sedboard.formats", "sedboard.folder", "sedboard.locations"}
+    assert [
+        (path, name)
+        for path, name in imports(folder)
+        if name.startswith("sedboard.") and name not in public
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "later"),
+    [
+        ("formats", ("scoring", "running", "reporting", "publishing", "cli")),
+        ("scoring", ("running", "reporting", "publishing", "cli")),
+        ("running", ("reporting", "publishing", "cli")),
+        ("reporting", ("running", "publishing", "cli")),
+    ],
+)
+def test_imports_follow_the_flow_of_data(package, later):
+    barred = ("sedboard_", *(f"sedboard.{name}" for name in later))
+    found = imports(f"harness/sedboard/{package}")
+    assert [(path, name) for path, name in found if name.startswith(barred)] == []
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_listing_plugins_loads_no_heavy_library():
+    script = "import sedboard, sys; print(sedboard.Registry.discover().problems, *sys.modules)"
+    problems, *modules = python("-c", script).split()
+    assert problems == "[]"
+    assert not {"librosa", "matplotlib", "numba", "pandas", "scipy", "torch"} & set(modules)
+
+
+def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    python("-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site := tmp_path / "site")
+    assert {path.name for path in site.iterdir() if "." not in path.name} == set(FOLDERS.values())
+
+    there = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    assert str(site) in python("-c", "import sedboard; print(sedboard.__file__)", **there)
+    rows = json.loads(python("-m", "sedboard", "run", "--json", **there))
+    listed = json.loads(python("-m", "sedboard", "list", "--json", **there))["detectors"]
+    board = (tmp_path / "results" / "README.md").read_text(encoding="utf-8")
+    for detector in listed:
+        statuses = {row["status"] for row in rows if row["detector"] == detector["name"]}
+        assert statuses == {"skipped" if detector["trains"] else "ok"}
+        assert detector["name"] in board
