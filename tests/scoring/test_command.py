@@ -6,7 +6,6 @@ import sys
 
 import pandas as pd
 import pytest
-from pytest import approx
 
 import sedboard
 from sedboard import Events, Scores, SedboardWarning
@@ -31,7 +30,7 @@ def test_real_systems_get_the_figures_of_sed_eval(cli, real_data, mode):
             found = json.loads(
                 cli("score", *files, "--protocol", protocol, "--json", *flags).stdout
             )
-            assert {key: found[key] for key in expected} == approx(expected, abs=1e-6)
+            assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("protocol", ["psds1", "psds2"])
@@ -43,7 +42,7 @@ def test_real_operating_points_get_the_figures_of_psds_eval(cli, real_data, prot
         "--durations", folder / "durations.tsv", "--json",
     )  # fmt: skip
     wanted = expected["psds_from_operating_points"]["desed-2019"][protocol]
-    assert json.loads(done.stdout)["psds"] == approx(wanted, abs=1e-6)
+    assert json.loads(done.stdout)["psds"] == pytest.approx(wanted, abs=1e-6)
 
 
 def test_a_clip_that_the_estimate_leaves_out_is_missed(scored):
@@ -126,7 +125,7 @@ def test_bad_input_is_named(cli, write, tmp_path, arguments, cause):
 
 
 def test_event_lists_are_scored_without_any_heavy_library(write):
-    code = "import sys; from sedboard.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    code = "import sys, sedboard.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
     command = [sys.executable, "-c", code, "score", write("r.tsv", [DOG]), write("e.tsv", [DOG])]
     loaded = set(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split())
     assert "numpy" in loaded

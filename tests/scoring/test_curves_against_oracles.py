@@ -5,7 +5,6 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 from sedboard import Events, Rule, Scores
 from sedboard.scoring import get_protocol
@@ -65,7 +64,10 @@ def test_psds_is_that_of_sed_scores_eval(peer, name):
             max_efpr=protocol.max_efpr,
         )
         area = protocol.area(*system)
-        assert (area.value, area.classes) == (approx(value, abs=1e-9), approx(classes, abs=1e-9))
+        assert (area.value, area.classes) == (
+            pytest.approx(value, abs=1e-9),
+            pytest.approx(classes, abs=1e-9),
+        )
         values.append(value)
     assert 0.03 < np.median(values) < 0.99
 
@@ -78,7 +80,7 @@ def test_mpauc_is_that_of_sed_scores_eval(peer, segment_s):
             *for_peer(*system), segment_length=segment_s, max_fpr=0.1
         )
         area = protocol.area(*system)
-        assert area.classes | {"mean": area.value} == approx(areas, abs=1e-9)
+        assert area.classes | {"mean": area.value} == pytest.approx(areas, abs=1e-9)
 
 
 def test_intersection_f1_is_that_of_sed_scores_eval(peer):
@@ -93,7 +95,7 @@ def test_intersection_f1_is_that_of_sed_scores_eval(peer):
         tables = (EventTable.of(side, LABELS) for side in (references, events))
         found = get_protocol("intersection").count(*tables).summary(True)
         wanted = expected["micro_average"], expected["macro_average"]
-        assert (found["f1"], found["macro_f1"]) == approx(wanted)
+        assert (found["f1"], found["macro_f1"]) == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("name", ["psds1", "psds2"])
@@ -103,7 +105,9 @@ def test_operating_points_at_every_threshold_give_the_exact_psds(name):
     points = [[rule.apply(clip) for clip in scores] for rule in rules]
     protocol = get_protocol(name)
     exact = protocol.from_scores(references, scores, durations)
-    assert protocol.from_operating_points(references, points, durations).value == approx(exact)
+    assert protocol.from_operating_points(references, points, durations).value == pytest.approx(
+        exact
+    )
 
 
 def test_300_classes_take_memory_for_one_class_at_a_time_and_report_progress():

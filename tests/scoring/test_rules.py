@@ -3,7 +3,6 @@
 from itertools import permutations
 
 import pytest
-from pytest import approx
 
 from sedboard import Events, InputError
 from sedboard.scoring import PROTOCOL_NAMES, CountingProtocol, Counts, get_protocol
@@ -19,7 +18,7 @@ def triple(result):
 
 def test_a_class_that_is_never_detected_stays_in_the_mean(scored):
     result = scored([DOG, (3, 4, "cat")], [DOG])
-    assert (result["f1"], result["macro_f1"]) == approx((2 / 3, 0.5))
+    assert (result["f1"], result["macro_f1"]) == pytest.approx((2 / 3, 0.5))
     assert result["classes"]["cat"]["f1"] == 0
     assert scored([DOG, (3, 4, "cat")], [DOG], "--as-sed-eval")["macro_f1"] == 1
 
@@ -49,7 +48,7 @@ def test_the_offset_tolerance_grows_with_the_event(scored, offset, tp):
 
 def test_a_clip_without_events_still_draws_false_alarms(scored):
     result = scored({"a": [DOG], "b": []}, {"a": [DOG], "b": [(3, 4, "dog")]})
-    assert (triple(result), result["f1"]) == ((1, 1, 2), approx(2 / 3))
+    assert (triple(result), result["f1"]) == ((1, 1, 2), pytest.approx(2 / 3))
 
 
 def test_without_references_the_error_rate_is_undefined(scored):
@@ -79,7 +78,7 @@ def test_only_intersection_protocols_merge_events_and_they_say_so(scored, tmp_pa
 
 def test_counts_are_pooled_before_a_rate_is_taken(scored):
     nine = [(n, n + 0.5, "dog") for n in range(1, 10)]
-    assert scored({"a": [DOG], "b": nine}, {"a": [DOG], "b": [DOG]})["f1"] == approx(1 / 3)
+    assert scored({"a": [DOG], "b": nine}, {"a": [DOG], "b": [DOG]})["f1"] == pytest.approx(1 / 3)
 
 
 def test_matching_is_optimal_in_any_row_order(scored):

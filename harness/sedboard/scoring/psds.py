@@ -18,7 +18,7 @@ import numpy as np
 from sedboard.events import Events, Floats, Scores
 from sedboard.scoring.base import Area, CurveProtocol, Progress, staircase_area
 from sedboard.scoring.intersection import covers, criteria, reaches
-from sedboard.scoring.sweep import Frames, Lives, alive
+from sedboard.scoring.sweep import Frames, Lives, alive, count_runs
 from sedboard.scoring.timeline import Intervals, Timeline, Union
 from sedboard.table import EventTable, label_set
 
@@ -96,14 +96,19 @@ class Psds(CurveProtocol):
 
         def roc(label: str) -> Roc:
             curve = frames.curve(label)
+            present = frames.in_clips(truth.of(label).start // truth.stride)
+            # In a clip without the class every run is a false alarm, which rules out most levels.
             levels = np.unique(curve)[1:]
-            rises = np.flatnonzero(curve[1:] > curve[:-1])
+            false_alarms = count_runs(levels, curve, ~present)
+            possible = false_alarms / truth.hours <= self.max_efpr
+            levels = levels[possible]
+            near = frames.lives(curve, present & (curve >= levels.min(initial=np.inf)))
             return self._roc(
                 truth,
                 label,
                 levels,
-                detections=alive(levels, curve[rises + 1], curve[rises]),
-                near=frames.lives(curve, frames.in_clips(truth.of(label).start // truth.stride)),
+                detections=false_alarms[possible] + alive(levels, near.birth, near.death),
+                near=near,
                 down_to=lambda level: frames.lives(curve, curve >= level),
             )
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,8 +44,7 @@ def evaluate(
     **options: Any,
 ) -> Report:
     """Score the estimate. `options` are those of `get_protocol`."""
-    choose = partial(get_protocol, **options)
-    chosen = None if protocol is None else choose(protocol)
+    chosen = None if protocol is None else get_protocol(protocol, **options)
     truth = Reference(reference)
     if any(clip.scores is not None and (clip.scores < 0.5).any() for clip in truth.events):
         _warn("the reference has confidences below 0.5, and each of its rows counts as an event")
@@ -64,7 +62,7 @@ def evaluate(
         events = [rule.apply(clip) for clip in scores]
         notes = [f"Events are the runs of frames that score above {rule.threshold:g}."]
     labelled = _classes(truth.events) and (_classes(events) or not any(map(len, events)))
-    chosen = chosen or choose("onset" if labelled else "saliency-onset")
+    chosen = chosen or get_protocol("onset" if labelled else "saliency-onset", **options)
     assert isinstance(chosen, CountingProtocol)
     return _counted(chosen, truth, events, seconds, notes)
 
@@ -190,7 +188,7 @@ def _merged(**sides: Sequence[EventTable]) -> dict[str, int]:
 
 def _merge_notes(merged: Mapping[str, int]) -> list[str]:
     return [
-        f"Events of the {side.removeprefix('merged_')} merged into others of their class: {count:,}."
+        f"Events of the {side.removeprefix('merged_')} merged with one of their class: {count:,}."
         for side, count in merged.items()
         if count
     ]

@@ -39,6 +39,12 @@ def alive(levels: Floats, birth: Floats, death: Floats, weights: Any = None) -> 
     return np.cumsum(enter - leave)[:-1]
 
 
+def count_runs(levels: Floats, curve: Floats, clips: Mask) -> Ints:
+    """How many runs these clips' frames have at each level: one per rise through that level."""
+    rises = np.flatnonzero((curve[1:] > curve[:-1]) & clips[1:])
+    return alive(levels, curve[rises + 1], curve[rises])
+
+
 class Frames:
     """The frames of all clips end to end, with one of minus infinity around each clip."""
 
@@ -67,7 +73,7 @@ class Frames:
     def in_clips(self, clips: Ints) -> Mask:
         chosen = np.zeros(len(self._scores), dtype=bool)
         chosen[clips] = True
-        return chosen[self._clip]
+        return np.asarray(chosen[self._clip])
 
     def lives(self, curve: Floats, among: Mask) -> Lives:
         """The runs of the frames `among`, the others counting as minus infinity."""

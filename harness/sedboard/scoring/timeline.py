@@ -51,7 +51,8 @@ class Intervals:
 
     def common(self, others: "Intervals") -> Ints:
         """The length shared with the other's interval in the same row; negative for a gap."""
-        return np.minimum(self.stop, others.stop) - np.maximum(self.start, others.start)
+        shared: Ints = np.minimum(self.stop, others.stop) - np.maximum(self.start, others.start)
+        return shared
 
     @property
     def length(self) -> Ints:
