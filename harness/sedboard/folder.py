@@ -26,6 +26,7 @@ class FolderPreset(Dataset):
 
     obtain: ClassVar[str] = "put its audio and annotations in a folder"
     """Where the data comes from."""
+    standing_caveats: ClassVar[Sequence[str]] = ("unverified copy",)
 
     channel: PositiveInt | None = None
     label_column: str | None = None
@@ -80,9 +81,8 @@ class FolderPreset(Dataset):
         return splits
 
     def caveats(self, splits: Mapping[Split, Sequence[Clip]]) -> Sequence[str]:
-        return left_out(
-            select(self.root, "audio", self.manifest().audio, audio_files(self.root)), splits
-        )
+        audio = select(self.root, "audio", self.manifest().audio, audio_files(self.root))
+        return [*self.standing_caveats, *left_out(audio, splits)]
 
     def _inside(self, path: str) -> Path:
         """A table may name any path, but only audio in the folder is ever opened."""
@@ -106,6 +106,8 @@ class FolderPreset(Dataset):
 
 class FolderDataset(FolderPreset):
     """What `-D PATH` reads. It takes its name from the folder, and the rest from `dataset.toml`."""
+
+    standing_caveats = ()
 
     path: Path
 

@@ -18,6 +18,7 @@ from sedboard.formats.contents import Contents
 from sedboard.formats.header import key_of
 from sedboard.formats.manifest import FILE_NAME, Manifest
 from sedboard.formats.names import annotation_stem, recording_stem
+from sedboard.formats.reading import read_annotations
 from sedboard.formats.text import shown
 from sedboard.recordings import AudioFile, file_digest
 
@@ -43,8 +44,13 @@ class Finding:
 
 
 def check_folder(path: Path | str) -> list[Finding]:
-    """Everything found in a folder that `-D PATH` would read. No audio is decoded."""
+    """Everything found in a folder that `-D PATH` would read, or in one annotation file.
+
+    No audio is decoded.
+    """
     folder = Path(path)
+    if folder.is_file():
+        return _check_file(folder)
     manifest = Manifest.read(folder)
     contents = Contents.read(folder, manifest)
     found = contents.annotations
@@ -73,6 +79,15 @@ def check_folder(path: Path | str) -> list[Finding]:
     if not contents.faults:
         findings += _as_a_dataset(folder)
     return findings
+
+
+def _check_file(file: Path) -> list[Finding]:
+    found = read_annotations(file)
+    findings: list[Finding] = []
+    for name, events in found.clips.items():
+        findings += _repeats(events, found.places[name])
+        findings += _past_the_end(events, found.places[name], found.durations.get(name, np.inf))
+    return [*findings, *_unknown_labels(found, None)]
 
 
 def _at(kind: str, cause: str, file: Path, line: int | None = None) -> Finding:
@@ -110,7 +125,7 @@ def _past_the_end(events: Events, place: Place, duration: float) -> Iterator[Fin
 
 
 def _unknown_labels(found: Annotations, allowed: Sequence[str] | None) -> Iterator[Finding]:
-    """Labels outside the listed ones. With no list, those that look like a commoner one mistyped."""
+    """Labels outside the listed ones. With no list, those that look like another mistyped."""
     counts = Counter(label for events in found.clips.values() for label in events.labels or ())
     if allowed is None:
         kind, causes = "odd label", _misspelt(counts)

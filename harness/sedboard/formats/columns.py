@@ -10,6 +10,12 @@ from sedboard.formats.numbers import is_blank
 from sedboard.formats.sheet import Sheet
 
 
+def ends(onsets: Floats, durations: Floats) -> Floats:
+    """Onset plus duration, without the float error that makes 3.2 + 0.9 more than 4.1."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.where(abs(durations) < 1e-9, onsets, np.round(onsets + durations, 9))
+
+
 def event_rows(sheet: Sheet, roles: Mapping[str, int], values: Callable[[int], Floats]) -> Rows:
     """Read the columns that `roles` points to. `values` gives a column's numbers, NaN if blank.
 
@@ -17,7 +23,9 @@ def event_rows(sheet: Sheet, roles: Mapping[str, int], values: Callable[[int], F
     """
     numeric = {role: values(at) for role, at in roles.items() if role not in ("name", "label")}
     onsets = numeric["onset"]
-    offsets = numeric.get("offset", onsets + numeric.get("duration", 0.0))
+    offsets = numeric.get("offset", onsets)
+    if "duration" in numeric:
+        offsets = ends(onsets, numeric["duration"])
     labels = sheet.texts(roles["label"]) if "label" in roles else None
     names = sheet.texts(roles["name"]) if "name" in roles else None
     timeless = np.isnan(onsets) & np.isnan(offsets)

@@ -12,9 +12,10 @@ from sedboard.errors import InputError
 from sedboard.events import Floats
 from sedboard.formats.numbers import number
 from sedboard.formats.sheet import DELIMITERS, SPACES, Sheet, first_lines, split_line
-from sedboard.formats.text import shown
+from sedboard.formats.text import shown, tidy
 
 MAX_TITLE_LINES = 50
+_MAX_NUMERIC_TITLES = 3
 
 # Where a table has several spellings of one role, the earliest here wins.
 _SPELLINGS = {
@@ -70,25 +71,47 @@ class Header:
 
     @classmethod
     def find(cls, path: Path, text: str) -> Self | None:
-        """The first line that names columns, below any title lines and above any times."""
-        best: tuple[int, Self] | None = None
+        """The line that best names columns, below any title lines."""
+        best: Self | None = None
+        numeric: list[tuple[int, str]] = []
         for place, line in first_lines(text, MAX_TITLE_LINES):
             splits = {d: split_line(line, d) for d in DELIMITERS if d in line or d == "\t"}
+            if any(
+                sum(number(cell) is not None for cell in cells[:4]) >= min(2, len(cells))
+                and not any(map(_meaning, cells[:2]))
+                for cells in splits.values()
+            ):
+                if (best and best.playing("onset")) or len(numeric) == _MAX_NUMERIC_TITLES:
+                    break
+                numeric.append((place, line))
+                continue
             for delimiter, cells in splits.items():
-                if sum(number(cell) is not None for cell in cells[:4]) >= min(2, len(cells)) or (
-                    cells and number(cells[0]) is not None and "." in cells[0].replace(",", ".")
-                ):
-                    return best[1] if best else None
-                if delimiter == SPACES and cells[0] == "#":
-                    cells = cells[1:]
-                roles = {meant[0] for cell in cells if (meant := _meaning(cell))}
-                timed = bool(roles & {"onset", "duration"})
-                if delimiter == SPACES and not all(map(_meaning, cells)):
-                    continue
-                enough = len(roles) > 1 or "onset" in roles
-                if enough and (best is None or len(roles) + 10 * timed > best[0]):
-                    best = len(roles) + 10 * timed, cls(path, place, delimiter, tuple(cells))
-        return best[1] if best else None
+                titles = cells[1:] if delimiter == SPACES and cells[:1] == ["#"] else cells
+                header = cls(path, place, delimiter, tuple(map(tidy, titles)))
+                if header._likeness() > (best._likeness() if best else 0):
+                    best = header
+            if best and best.playing("onset") and best.playing("offset"):
+                break
+        for place, line in numeric:
+            if best and place < best.line and best._could_head(split_line(line, best.delimiter)):
+                raise InputError(f"a row above the header, which is line {best.line}", path, place)
+        return best
+
+    def _likeness(self) -> int:
+        """How much these titles look like a header; 0 for not at all."""
+        meanings = list(map(_meaning, self.titles))
+        roles = {meant[0] for meant in meanings if meant}
+        if self.delimiter == SPACES and None in meanings:
+            return 0
+        if {"onset", "offset"} <= roles:
+            return 20 + len(roles)
+        if any(number(title) is not None for title in self.titles):  # A row labelled "start".
+            return 0
+        return 10 + len(roles) if "onset" in roles else len(roles) * (len(roles) > 1)
+
+    def _could_head(self, cells: list[str]) -> bool:
+        times = [*self.playing("onset")[:1], *self.playing("offset")[:1]]
+        return bool(times) and all(n < len(cells) and number(cells[n]) is not None for n in times)
 
     def error(self, cause: str) -> InputError:
         """An error at the header."""
@@ -129,16 +152,13 @@ class Header:
         return ", ".join(map(shown, titles[:12])) + (", ..." if len(titles) > 12 else "")
 
     def body(self, text: str) -> Sheet:
-        """The rows below, less comments and the repeats of the header in joined files."""
+        """The rows below, less the repeats of the header that joined files have."""
         sheet = Sheet.parse(self.path, text, self.delimiter, self.line)
-        last = len(self.titles) - 1
-        if "#" in text or self.titles[last] in sheet.cells(last):
-            drop = [
-                cell == self.titles[last] and number(cell) is None and self._repeats(sheet, row)
-                for row, cell in enumerate(sheet.cells(last))
-            ]
-            comments = [cell.startswith("# ") or cell == "#" for cell in sheet.cells(0)]
-            sheet = sheet.where(~(np.array(drop, bool) | np.array(comments, bool)))
+        column = len(self.titles) - 1
+        if self.titles[column] in sheet.cells(column):
+            cells = enumerate(sheet.cells(column))
+            repeats = [cell == self.titles[column] and self._repeats(sheet, n) for n, cell in cells]
+            sheet = sheet.where(~np.array(repeats))
         sheet.require_width(len(self.titles), f"the {len(self.titles)} of the header")
         return sheet
 
@@ -149,4 +169,4 @@ class Header:
         return values * meant[2] if meant else values
 
     def _repeats(self, sheet: Sheet, row: int) -> bool:
-        return tuple(sheet.row(row)[1 : len(self.titles)]) == self.titles[1:]
+        return tuple(map(tidy, sheet.row(row)[: len(self.titles)])) == self.titles

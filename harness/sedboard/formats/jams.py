@@ -9,7 +9,8 @@ import numpy as np
 
 from sedboard.errors import InputError
 from sedboard.formats.annotations import ReaderOptions, Rows
-from sedboard.formats.text import MAX_SECONDS, UnknownFormatError, shown
+from sedboard.formats.columns import ends
+from sedboard.formats.text import MAX_SECONDS, UnknownFormatError, shown, tidy
 
 _EVENT_NAMESPACES = ("scaper", "sound_event", "tag_open", "segment_open", "onset")
 
@@ -46,7 +47,7 @@ def read(path: Path, text: str, options: ReaderOptions) -> Rows:
         path,
         None,
         times[:, 0],
-        np.where(times[:, 1] == 0, times[:, 0], np.round(times.sum(axis=1), 9)),
+        ends(times[:, 0], times[:, 1]),
         [event[2] for event in kept],
         duration=None if duration is None else _seconds(path, "the file's duration", duration),
     )
@@ -82,7 +83,7 @@ def _event(path: Path, count: int, observation: Any) -> tuple[float, float, str]
         _seconds(path, f"observation {count}: the {key}", observation[key])
         for key in ("time", "duration")
     )
-    return time, duration, "" if value is None else str(value).strip()
+    return time, duration, "" if value is None else tidy(str(value))
 
 
 def _seconds(path: Path, what: str, value: Any) -> float:

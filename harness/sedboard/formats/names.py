@@ -1,13 +1,13 @@
 """Telling when two names mean one recording."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from sedboard.errors import InputError
+from sedboard.formats.text import tidy
 from sedboard.recordings import AUDIO_SUFFIXES
 
 _MEDIA_SUFFIXES = frozenset({*AUDIO_SUFFIXES, ".m4a", ".aac", ".wma", ".mp4", ".webm", ".sph"})
@@ -25,7 +25,7 @@ class _Name(NamedTuple):
 
 
 def _parse(name: str) -> _Name:
-    *folders, last = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
+    *folders, last = tidy(name).replace("\\", "/").split("/")
     stem, dot, suffix = last.rpartition(".")
     suffix = dot + suffix.lower()
     if not stem or suffix not in _MEDIA_SUFFIXES:

@@ -9,10 +9,11 @@ import numpy as np
 from sedboard.errors import SedboardWarning
 from sedboard.events import Events, Floats
 from sedboard.formats.annotations import ReaderOptions, Rows
-from sedboard.formats.columns import event_rows
+from sedboard.formats.columns import ends, event_rows
 from sedboard.formats.header import Header
 from sedboard.formats.numbers import number
 from sedboard.formats.sheet import Sheet, format_table, text_cell
+from sedboard.formats.text import tidy
 
 FULL_BAND_HZ = (0.0, 22_050.0)
 _TITLES = (
@@ -57,9 +58,7 @@ def read(header: Header, text: str, options: ReaderOptions) -> Rows:
 def _timed_within_files(header: Header, rows: Rows, onsets: Floats) -> Rows:
     if rows.names is None and (abs(onsets - rows.onsets) > 1e-3).any():
         raise header.error("the table spans several files; export it with 'Begin File'")
-    lengths = rows.offsets - rows.onsets
-    offsets = np.where(lengths == 0, onsets, np.round(onsets + lengths, 9))
-    return replace(rows, onsets=onsets, offsets=offsets)
+    return replace(rows, onsets=onsets, offsets=ends(onsets, rows.offsets - rows.onsets))
 
 
 def _label_column(header: Header, sheet: Sheet, chosen: str | None) -> int | None:
@@ -95,7 +94,7 @@ def _one_row_per_selection(header: Header, sheet: Sheet, roles: Mapping[str, int
                 column[kept] = column[kept].strip() or column[row]
             if "label" in roles:
                 labels = columns[roles["label"]]
-                if labels[row].strip() not in ("", labels[kept].strip()):
+                if tidy(labels[row]) not in ("", tidy(labels[kept])):
                     raise sheet.error(row, f"selection {key[0]} has two different labels")
     return replace(sheet, columns=columns).where(keep)
 

@@ -1,5 +1,6 @@
 """Frame scores as sed_scores_eval has them: a table per recording, `onset offset <class>...`."""
 
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,14 +40,16 @@ def is_score_folder(path: Path | str) -> bool:
     return False
 
 
-def read_scores(folder: Path | str) -> dict[str, Scores]:
+def read_scores(
+    folder: Path | str, progress: Callable[[Sequence[Path]], Iterable[Path]] = iter
+) -> dict[str, Scores]:
     """Each recording's scores, with the classes in the order of the first table."""
     folder = Path(folder)
     if not folder.is_dir() or not (files := annotation_files(folder)):
         raise InputError("not a folder of score tables", folder)
     found: dict[str, Scores] = {}
     labels, total = None, 0
-    for file in files:
+    for file in progress(files):
         if (name := clip_name(folder, file)) in found:
             raise InputError(f"a second score table for {name!r}", file)
         found[name] = scores = _read(file, labels)

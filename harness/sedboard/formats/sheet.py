@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, zip_longest
@@ -12,14 +13,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sedboard.errors import InputError
+from sedboard.errors import InputError, SedboardWarning
 from sedboard.events import Floats, Ints
 from sedboard.formats.numbers import first_ambiguous, is_blank, numbers
-from sedboard.formats.text import MAX_CELLS, MAX_COLUMNS, plain_text, shown, spreadsheet_text
+from sedboard.formats.text import MAX_CELLS, MAX_COLUMNS, plain_text, shown, spreadsheet_text, tidy
 
 SPACES = " "
 DELIMITERS = ("\t", ";", SPACES, ",", "|")
 SAMPLE_CHARACTERS = 1 << 18
+
+_COMMENT = re.compile(r'^(?:"?# .*|#[^.,;\t\n]*|```\w*)$', re.MULTILINE)
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,15 @@ class Sheet:
 
     @classmethod
     def parse(cls, path: Path, text: str, delimiter: str, after_line: int = 0) -> Self:
-        """Split the text below `after_line`."""
+        """Split the text below `after_line`, less comments and a last row of totals."""
+        sheet = cls._split(path, _uncommented(text), delimiter, after_line)
+        if len(sheet) > 1 and _TOTAL.fullmatch(sheet.row(-1)[0]):
+            sheet.warn(-1, "this row is taken for a spreadsheet's totals, and not read")
+            return sheet.where(sheet.lines < sheet.lines[-1])
+        return sheet
+
+    @classmethod
+    def _split(cls, path: Path, text: str, delimiter: str, after_line: int) -> Self:
         lines = text.split("\n")[after_line:]
         if '"' in text and (quoted := _quoted_rows(path, lines, delimiter, after_line)):
             return cls._of_rows(path, *quoted)
@@ -77,11 +89,15 @@ class Sheet:
         """An error at a row."""
         return InputError(cause, self.path, int(self.lines[row]))
 
+    def warn(self, row: int, cause: str) -> None:
+        """Say that a row is not read as it stands."""
+        warnings.warn(str(self.error(row, cause)), SedboardWarning, stacklevel=2)
+
     def texts(self, column: int) -> list[str]:
         """One column, trimmed."""
         cells = self.cells(column)
-        tidy = {cell: plain_text(cell.strip()) for cell in set(cells)}
-        return [tidy[cell] for cell in cells]
+        tidied = {cell: plain_text(tidy(cell)) for cell in set(cells)}
+        return [tidied[cell] for cell in cells]
 
     def values(self, column: int, what: str, *, optional: bool = False) -> Floats:
         """One column as numbers. A blank cell is NaN if `optional`, and otherwise an error."""
@@ -119,6 +135,11 @@ def first_lines(text: str, count: int) -> list[tuple[int, str]]:
     return [(place, line) for place, line in lines if line.strip(',;| \t"')][:count]
 
 
+def first_rows(text: str, count: int) -> list[tuple[int, str]]:
+    """The first lines that are neither blank nor comments, with their numbers."""
+    return first_lines(_uncommented(text[:SAMPLE_CHARACTERS]), count)
+
+
 def split_line(line: str, delimiter: str) -> list[str]:
     """One line's cells, trimmed, for telling a file's format."""
     if '"' in line and len(line) < csv.field_size_limit():
@@ -126,6 +147,8 @@ def split_line(line: str, delimiter: str) -> list[str]:
     else:
         cells = line.split(None if delimiter == SPACES else delimiter, MAX_COLUMNS)
     cells = [cell.strip() for cell in cells]
+    if delimiter == SPACES and any(cell != cell.strip(",;|") for cell in cells[:3]):
+        return [line.strip()]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -146,6 +169,10 @@ def one_line(text: str) -> str:
 def text_cell(text: str) -> str:
     """A user's text as a cell that stays text."""
     return spreadsheet_text(one_line(text))
+
+
+def _uncommented(text: str) -> str:
+    return _COMMENT.sub("", text) if "#" in text or "```" in text else text
 
 
 def _width(path: Path, counts: Sequence[int]) -> int:

@@ -1,6 +1,7 @@
 """Annotation files as text, and the limits on their size."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import webencodings
@@ -21,6 +22,7 @@ _BINARY = {
     b"fLaC": "audio, not annotations",
     b"OggS": "audio, not annotations",
 }
+_ODD_SPACE = re.compile(r"[^\S ]+|[\u200b\ufeff]+")
 _FORMULA = re.compile(r"'*[ ]*[=+\-@\t\r]")
 
 
@@ -59,6 +61,11 @@ def spreadsheet_text(text: str) -> str:
 def plain_text(cell: str) -> str:
     """Undo `spreadsheet_text`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that cannot be seen: odd spaces, and decomposed accents."""
+    return _ODD_SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
 def shown(cell: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from sedboard.errors import InputError
 from sedboard.formats.annotations import ReaderOptions, Rows
 from sedboard.formats.numbers import number
-from sedboard.formats.text import shown
+from sedboard.formats.text import shown, tidy
 
 _TOKEN = re.compile(r'"((?:[^"]++|"")*+)"|![^\n]*|\[[^\]\[\n]*\]|([^\s="\[]+)')
 _KEY = re.compile(r"[A-Za-z?:<>]+")
@@ -96,12 +96,12 @@ def read(path: Path, text: str, options: ReaderOptions) -> Rows:
 def _tier(values: _Values) -> tuple[str, list[_Mark]]:
     if (kind := values.text()) not in ("IntervalTier", "TextTier"):
         raise values.error(f"expected IntervalTier or TextTier, not {shown(kind)}")
-    name, _, _ = values.text().strip(), values.number(), values.number()
+    name, _, _ = tidy(values.text()), values.number(), values.number()
     marks = []
     for _ in range(int(values.number())):
         onset, line = values.number(), values.line
         offset = values.number() if kind == "IntervalTier" else onset
-        if (text := " ".join(values.text().split())) or kind == "TextTier":
+        if (text := tidy(values.text())) or kind == "TextTier":
             marks.append(_Mark(line, onset, offset, text))
     return name, marks
 
