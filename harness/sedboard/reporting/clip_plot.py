@@ -102,7 +102,7 @@ def _draw_boxes(
     panel: Axes, events: Events, reference: Events | None, colours: dict[str, Any]
 ) -> None:
     if reference is not None:
-        dashed = {"facecolors": "none", "edgecolors": "black", "linestyles": "--"}
+        dashed: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linestyles": "--"}
         panel.add_collection(_rectangles(*_boxes(reference), **dashed))
     boxes, low, high = _boxes(events)
     if not len(boxes):

@@ -134,4 +134,4 @@ def by_length(contest: Contest) -> list[Block]:
     rows = [[number(float(rate(*row[n]))) if row else blank() for n in filled] for row in bins]
     headings = [f"{spans[n]} ({counted(sizes[n], 'event')})" for n in filled]
     title = "Recall by event length"
-    return [Fold(title, [entry_table(contest, "by-length", title, headings, rows)])]
+    return [Fold(title, [entry_table(contest, "recall-by-length", title, headings, rows)])]

@@ -11,12 +11,13 @@ import numpy as np
 
 from sedboard.errors import InputError
 from sedboard.events import Floats
+from sedboard.reporting.reconcile import distinct
 from sedboard.reporting.statistics import Sample
 from sedboard.results import DataRecord, Result, Row, Setting
 from sedboard.scoring import PROTOCOL_NAMES, Counts, CurveProtocol, Protocol, get_protocol
 from sedboard.store import Stored, data_folder, slug
 
-_UNRANKED = {"yardstick", "heard", "oracle"}
+_UNRANKED = {"yardstick", "heard"}
 _METRICS = {"psds": "PSDS", "mpauc": "mpAUC"}
 SETTINGS: tuple[Setting, ...] = get_args(Setting)
 
@@ -51,7 +52,14 @@ class Entry:
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts.from_records(self.row.counts)
+        fault = f"the {self.setting} row of {self.detector} on {self.result.dataset}"
+        try:
+            counts = Counts.from_records(self.row.counts)
+        except OverflowError:
+            raise InputError(f"{fault} has impossibly large counts") from None
+        if (counts.tp > counts.n_ref).any():
+            raise InputError(f"{fault} has more hits than references")
+        return counts
 
     @cached_property
     def by_clip(self) -> Floats:
@@ -167,7 +175,7 @@ def contests(stored: Sequence[Stored]) -> list[Contest]:
     return [
         Contest(
             items[0].data,
-            _protocol(items[0]),
+            get_protocol(protocol),
             rule,
             [item.result for item in items],
             data_name=name + f" {fingerprint[:8]}" * (len(fingerprints[name]) > 1),
@@ -182,63 +190,6 @@ def _order(item: Stored) -> tuple[str, str, int, str, str]:
     result = item.result
     place = (*PROTOCOL_NAMES, base := result.protocol.partition(":")[0]).index(base)
     return item.data.name, item.data.fingerprint, place, result.protocol, result.detector
-
-
-def _protocol(item: Stored) -> Protocol:
-    """The protocol of a result, once it is known that the result's rows fit it."""
-    try:
-        return get_protocol(item.result.protocol)
-    except InputError as error:
-        raise InputError(str(error), item.path) from None
-
-
-def distinct(stored: Sequence[Stored]) -> list[Stored]:
-    """One result for each detector in each table, from folders that may overlap.
-
-    Scores win over a skip or a failure. Of equal scores the first stays; unequal ones are refused.
-    """
-    kept: dict[tuple[str, str, str], Stored] = {}
-    first_of_data: dict[str, Stored] = {}
-    conflicts: dict[str, None] = {}
-    for item in stored:
-        _check(item)
-        folder = data_folder(item.data)
-        first = first_of_data.setdefault(folder, item)
-        if first.data is not item.data and _data(first.data) != _data(item.data):
-            places = f"{first.path.parents[1]} and {item.path.parents[1]}"
-            conflicts[f"{places} describe the same data differently"] = None
-        key = (folder, item.result.protocol, item.result.detector)
-        other = kept.setdefault(key, item)
-        if other is item or item.result.status != "ok":
-            continue
-        if other.result.status != "ok":
-            kept[key] = item
-        elif _scores(other.result) != _scores(item.result):
-            conflicts[f"{item.result.detector} differs in {other.path} and {item.path}"] = None
-    if conflicts:
-        listed = "".join(f"\n  {conflict}" for conflict in conflicts)
-        raise InputError(f"these results conflict; remove one of each pair:{listed}")
-    return list(kept.values())
-
-
-def _check(item: Stored) -> None:
-    if isinstance(_protocol(item), CurveProtocol):
-        return
-    for setting, row in item.result.rows.items():
-        if len(row.counts) != len(item.data.clips):
-            raise InputError(f"the {setting} row lacks its counts per clip", item.path)
-        cells = [cell for clip in row.counts for cell in clip.classes.values()]
-        if any(tp > n_ref for tp, n_ref, _ in cells):
-            raise InputError(f"the {setting} row has more hits than references", item.path)
-
-
-def _data(data: DataRecord) -> Any:
-    return data.fingerprint, data.clips, data.caveats
-
-
-def _scores(result: Result) -> Any:
-    rows = {setting: (row.counts, row.value) for setting, row in result.rows.items()}
-    return rows, result.protocol_rule, result.kind, set(result.marks)
 
 
 def by_dataset(everything: Sequence[Contest]) -> list[list[Contest]]:

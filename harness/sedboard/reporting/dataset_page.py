@@ -104,13 +104,14 @@ def figures(ranking: Ranking) -> list[Figure]:
 
 
 def not_scored(contests: Sequence[Contest]) -> list[Block]:
-    """Every skipped or failed pair, with those that share a reason on one line."""
+    """Every skipped or failed pair and every missing row; a line for each reason."""
     protocols: dict[tuple[str, str, str, str], list[str]] = {}
     for contest in contests:
         for result in contest.results:
-            if result.status != "ok":
+            if result.status != "ok" or result.reason:
+                status: str = "partly scored" if result.status == "ok" else result.status
                 reason = result.reason or "no reason was recorded"
-                key = (result.status, contest.data_name, reason, result.detector)
+                key = (status, contest.data_name, reason, result.detector)
                 protocols.setdefault(key, []).append(contest.name)
     lines: dict[tuple[str, str, str, str], list[str]] = {}
     for (status, data, reason, detector), names in sorted(protocols.items()):

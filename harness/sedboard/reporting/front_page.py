@@ -33,9 +33,9 @@ TITLE = "Leaderboard"
 _KEY = (
     "A published row has the detector's own defaults; in a tuned row the harness chose the"
     " decision rule, with the same budget for all. Brackets hold 95% intervals, from a bootstrap"
-    " over groups of clips; those under Behind the best are paired. A rank is one more than the"
-    " number of rows shown to be better by paired tests, corrected for many comparisons"
-    " (Benjamini-Hochberg, 5%); = marks a shared rank."
+    " over groups of clips; those under Behind the best are paired. A shared rank (=) runs down to"
+    " the last row that a paired test cannot tell from its first row. The tests are corrected for"
+    " many comparisons (Benjamini-Hochberg, 5%)."
 )
 
 

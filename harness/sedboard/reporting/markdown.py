@@ -77,7 +77,7 @@ def _table(table: Table) -> str:
     lines += [[_in_cell(cell.shown) for cell in row] for row in table.shown_rows]
     columns = []
     for cells, right in zip(zip(*lines, strict=True), table.numeric, strict=True):
-        width = min(max(3, *map(len, cells)), _MAX_PADDING)
+        width = max(3, len(cells[0]), min(max(map(len, cells)), _MAX_PADDING))
         padded = [cell.rjust(width) if right else cell.ljust(width) for cell in cells]
         columns.append([padded[0], "-" * (width - 1) + (":" if right else "-"), *padded[1:]])
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))

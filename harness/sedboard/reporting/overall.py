@@ -1,5 +1,6 @@
 """The ranking across datasets, which says who is missing where."""
 
+import textwrap
 from collections.abc import Sequence
 
 from sedboard.reporting import statistics
@@ -74,12 +75,12 @@ def _section(contests: Sequence[Contest], kind: str) -> list[Block]:
         ]
         for place, name in enumerate(detectors)
     ]
-    headings = ["Rank", "Detector", "Mean F1", *(c.short_title for c in contests), "Notes"]
-    protocols = {c.name: [d.data_name for d in contests if d.name == c.name] for c in contests}
-    used = "; ".join(f"{name} on {', '.join(sets)}" for name, sets in protocols.items())
+    headings = ["Rank", "Detector", "Mean F1", *map(_heading, contests), "Notes"]
+    protocols = {c.name: [d.short_title for d in contests if d.name == c.name] for c in contests}
+    used = " ".join(f"Under {name}: {', '.join(sets)}." for name, sets in protocols.items())
     method = (
         "Cells hold tuned / published F1. The mean and the rank are of the tuned rows, and only"
-        f" detectors that are ranked on all these datasets have a rank. Protocols: {used}."
+        f" detectors that are ranked on all these datasets have a rank. {used}"
     )
     if not statistics.testable(samples(ranked)):
         method += " There are too few groups to tell any detectors apart, so all share one rank."
@@ -87,6 +88,13 @@ def _section(contests: Sequence[Contest], kind: str) -> list[Block]:
         f"overall-{kind.replace(' ', '-')}", f"Overall, {kind}. {method}", headings, lines
     )
     return [table, Paragraph(method)]
+
+
+def _heading(contest: Contest) -> str:
+    """The data's name, never bare if it has caveats. The note under the table has them all."""
+    caveats = [caveat.partition(":")[0] for caveat in contest.data.caveats]
+    brief = textwrap.shorten(" ".join(caveats), 12, placeholder="…")
+    return f"{contest.data_name} ({brief})" if brief else contest.data_name
 
 
 def _cell(contest: Contest, detector: str) -> Cell:

@@ -28,17 +28,15 @@ MARKS = {
     " is the reference's own on/off activity, in which overlapping events share one onset",
     "developed": "its design or defaults were chosen on this data, so its score may be optimistic",
     "heard": "trained on the recordings that this data is made of, so not ranked",
-    "oracle": "its setting was chosen on the scored clips themselves, so not ranked",
     "submitted": "scored from output files that were made elsewhere",
 }
 _MAX_NAMED_TIES = 8
 
 
-def rank_cells(ranks: Iterable[int]) -> list[Cell]:
+def rank_cells(ranks: Sequence[int]) -> list[Cell]:
     """A rank that is shared ends in an equals sign."""
-    places = list(map(int, ranks))
-    holders = Counter(places)
-    return [Cell(f"{rank}{'=' * (holders[rank] > 1)}", {"": rank}) for rank in places]
+    holders = Counter(ranks)
+    return [Cell(f"{rank}{'=' * (holders[rank] > 1)}", {"": rank}) for rank in ranks]
 
 
 def explain_marks(marks: Iterable[str]) -> list[Block]:
@@ -86,7 +84,7 @@ class Ranking:
     @cached_property
     def ranks(self) -> list[int]:
         if self.contest.counts_events:
-            return list(map(int, self.comparison.ranks()))
+            return self.comparison.ranks()
         return list(map(int, 1 + (self.comparison.difference.value < 0).sum(axis=1)))
 
     def record(self, index: int) -> dict[str, Any]:

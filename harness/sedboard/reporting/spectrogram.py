@@ -15,7 +15,7 @@ _FRAMES_AT_ONCE = 512
 
 def mel(hz: ArrayLike) -> Floats:
     """The HTK mel scale, on which the rows of a spectrogram are evenly spaced."""
-    return 2595 * np.log10(1 + np.asarray(hz, dtype=np.float64) / 700)
+    return np.asarray(2595 * np.log10(1 + np.asarray(hz, dtype=np.float64) / 700))
 
 
 def spectrogram(audio: Audio, width: int) -> Floats:

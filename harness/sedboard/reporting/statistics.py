@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sedboard.events import Floats, Ints
+from sedboard.events import Floats
 from sedboard.scoring import f1
 
 RESAMPLES = 2000
@@ -92,12 +92,16 @@ class Comparison:
     def beats(self) -> NDArray[np.bool_]:
         return (self.p < ALPHA) & (self.difference.value > 0)
 
-    def ranks(self) -> Ints:
-        """One more than the number of rows shown to be better; never behind a lower score."""
-        ranks = 1 + self.beats.sum(axis=0)
-        at_or_below = self.difference.value >= 0
-        best: Ints = np.where(at_or_below, ranks, len(ranks)).min(axis=1, initial=len(ranks))
-        return best
+    def ranks(self) -> list[int]:
+        """Shared ranks, for rows in order of score.
+
+        A rank runs from its first row down to the last row that this first one does not beat.
+        """
+        beats = self.beats
+        ranks: list[int] = []
+        while (first := len(ranks)) < len(beats):
+            ranks += [first + 1] * (int(np.flatnonzero(~beats[first])[-1]) + 1 - first)
+        return ranks
 
 
 def intervals(samples: Sequence[Sample]) -> Intervals:

@@ -1,0 +1,73 @@
+"""Makes one consistent set of results out of folders that may overlap."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sedboard.errors import InputError
+from sedboard.results import Result
+from sedboard.scoring import CurveProtocol, get_protocol
+from sedboard.store import Stored, data_folder
+
+_MAX_NAMED = 20
+
+
+def place(item: Stored) -> tuple[str, str, str]:
+    """Where a result belongs on a board: its data, its protocol and its detector."""
+    return data_folder(item.data), item.result.protocol, item.result.detector
+
+
+def same_scores(first: Result, second: Result) -> bool:
+    """Whether two results differ at most in speed, hardware and versions."""
+
+    def scores(result: Result) -> tuple[Any, ...]:
+        rows = {setting: (row.counts, row.value) for setting, row in result.rows.items()}
+        return rows, result.protocol_rule, result.kind, set(result.marks)
+
+    return scores(first) == scores(second)
+
+
+def distinct(stored: Sequence[Stored]) -> list[Stored]:
+    """One result for each place, and one description of each dataset: the first.
+
+    Scores win over a skip or a failure. Results that contradict each other are an InputError.
+    """
+    kept: dict[tuple[str, str, str], Stored] = {}
+    first_of_data: dict[str, Stored] = {}
+    conflicts: dict[str, None] = {}
+    for item in stored:
+        _check(item)
+        key = place(item)
+        first = first_of_data.setdefault(key[0], item)
+        if first.data is not item.data:
+            if (first.data.fingerprint, first.data.clips) != (
+                item.data.fingerprint,
+                item.data.clips,
+            ):
+                folders = f"{first.path.parent.parent} and {item.path.parent.parent}"
+                conflicts[f"{folders} describe the same data differently"] = None
+            item = replace(item, data=first.data)
+        other = kept.setdefault(key, item)
+        if other is item or item.result.status != "ok":
+            continue
+        if other.result.status != "ok":
+            kept[key] = item
+        elif not same_scores(other.result, item.result):
+            conflicts[f"{item.result.detector} differs in {other.path} and {item.path}"] = None
+    if conflicts:
+        lines = list(conflicts)[:_MAX_NAMED] + ["..."] * (len(conflicts) > _MAX_NAMED)
+        cause = "results conflict; remove one of each pair, or use `sedboard submit --replace`:"
+        raise InputError("\n  ".join([cause, *lines]))
+    return list(kept.values())
+
+
+def _check(item: Stored) -> None:
+    try:
+        protocol = get_protocol(item.result.protocol)
+    except InputError as error:
+        raise InputError(str(error), item.path) from None
+    if not item.data.clips:
+        raise InputError("its data lists no clips", item.path)
+    for setting, row in item.result.rows.items():
+        if not isinstance(protocol, CurveProtocol) and len(row.counts) != len(item.data.clips):
+            raise InputError(f"the {setting} row lacks its counts per clip", item.path)
