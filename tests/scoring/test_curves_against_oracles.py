@@ -27,7 +27,7 @@ def random_system(seed):
         times = np.cumsum([0, *random.integers(1, 6, random.integers(20, 70))]) / 2
         rows, values = [], random.random((len(times) - 1, len(LABELS)))
         for column, label in enumerate(LABELS):
-            size = 2 * random.integers(clip == 0, 4)
+            size = 2 * random.integers(1, 4) * (clip == 0 or random.random() < 0.5)
             edges = np.sort(random.choice(int(4 * times[-1]), size, replace=False)) / 4
             for onset, offset in edges.reshape(-1, 2):
                 rows.append((onset, offset, label))

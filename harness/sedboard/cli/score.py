@@ -63,10 +63,11 @@ def command(
         click.echo(_text(report))
 
 
-def _with_progress(labels: Sequence[str]) -> Iterator[str]:
-    with Progress().task("scoring classes", len(labels)) as advance:
-        for label in labels:
-            yield label
+def _with_progress(items: Sequence[Path] | Sequence[str]) -> Iterator[Path | str]:
+    title = "reading scores" if items and isinstance(items[0], Path) else "scoring classes"
+    with Progress().task(title, len(items)) as advance:
+        for item in items:
+            yield item
             advance(1)
 
 

@@ -15,8 +15,8 @@ from sedboard.table import UNLABELLED, EventTable
 
 MAX_CELLS = 100_000_000
 
-Progress = Callable[[Sequence[str]], Iterable[str]]
-"""Yields the classes that it is given, and may show how far the work has come."""
+Progress = Callable[[Sequence[Any]], Iterable[Any]]
+"""Yields the items that it is given, and may show how far the work has come."""
 
 
 @dataclass(frozen=True)

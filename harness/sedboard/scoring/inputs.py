@@ -10,6 +10,7 @@ from sedboard import formats
 from sedboard.errors import InputError
 from sedboard.events import Events, Scores
 from sedboard.scoring.align import align, by_clip, some
+from sedboard.scoring.base import Progress
 
 Location = str | PathLike[str]
 _NO_SCORES = Scores((), (0,))
@@ -35,13 +36,15 @@ class Source:
             )
         return formats.Annotations(clips)
 
-    def scores(self) -> dict[str, Scores] | None:
+    def scores(self, progress: Progress) -> dict[str, Scores] | None:
         """The frame scores, or None if it holds events."""
         if isinstance(self.content, Mapping):
             clips = {name: s for name, s in self.content.items() if isinstance(s, Scores)}
             return clips if clips and len(clips) == len(self.content) else None
         path = self._path(self.content)
-        return formats.read_scores(path) if formats.is_score_folder(path) else None
+        return (
+            formats.read_scores(path, progress=progress) if formats.is_score_folder(path) else None
+        )
 
     def parts(self) -> "list[Source]":
         """Each table or subfolder of a folder; anything else is its own only part."""

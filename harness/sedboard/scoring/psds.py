@@ -18,7 +18,7 @@ import numpy as np
 from sedboard.events import Events, Floats, Scores
 from sedboard.scoring.base import Area, CurveProtocol, Progress, staircase_area
 from sedboard.scoring.intersection import covers, criteria, reaches
-from sedboard.scoring.sweep import Frames, Lives, alive, count_runs
+from sedboard.scoring.sweep import Frames, Lives, alive, sparse_levels
 from sedboard.scoring.timeline import Intervals, Timeline, Union
 from sedboard.table import EventTable, label_set
 
@@ -98,16 +98,13 @@ class Psds(CurveProtocol):
             curve = frames.curve(label)
             present = frames.in_clips(truth.of(label).start // truth.stride)
             # In a clip without the class every run is a false alarm, which rules out most levels.
-            levels = np.unique(curve)[1:]
-            false_alarms = count_runs(levels, curve, ~present)
-            possible = false_alarms / truth.hours <= self.max_efpr
-            levels = levels[possible]
+            levels, false_alarms = sparse_levels(curve, ~present, self.max_efpr * truth.hours + 1)
             near = frames.lives(curve, present & (curve >= levels.min(initial=np.inf)))
             return self._roc(
                 truth,
                 label,
                 levels,
-                detections=false_alarms[possible] + alive(levels, near.birth, near.death),
+                detections=false_alarms + alive(levels, near.birth, near.death),
                 near=near,
                 down_to=lambda level: frames.lives(curve, curve >= level),
             )

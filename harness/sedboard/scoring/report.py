@@ -48,7 +48,7 @@ def evaluate(
     truth = Reference(reference)
     if any(clip.scores is not None and (clip.scores < 0.5).any() for clip in truth.events):
         _warn("the reference has confidences below 0.5, and each of its rows counts as an event")
-    given = estimate.scores()
+    given = estimate.scores(progress)
     scores = None if given is None else truth.beside_scores(given, estimate)
     seconds = truth.durations(durations, scores)
     if threshold is not None and (scores is None or isinstance(chosen, CurveProtocol)):

@@ -30,8 +30,6 @@ class Lives:
 
 def alive(levels: Floats, birth: Floats, death: Floats, weights: Any = None) -> NDArray[Any]:
     """The number, or the total weight, of the lives at each of the sorted `levels`."""
-    if weights is None:  # Searching for sorted values is several times quicker.
-        birth, death = np.sort(birth), np.sort(death)
     enter, leave = (
         np.bincount(levels.searchsorted(edge, side="right"), weights, len(levels) + 1)
         for edge in (death, birth)
@@ -39,10 +37,23 @@ def alive(levels: Floats, birth: Floats, death: Floats, weights: Any = None) -> 
     return np.cumsum(enter - leave)[:-1]
 
 
-def count_runs(levels: Floats, curve: Floats, clips: Mask) -> Ints:
-    """How many runs these clips' frames have at each level: one per rise through that level."""
-    rises = np.flatnonzero((curve[1:] > curve[:-1]) & clips[1:])
-    return alive(levels, curve[rises + 1], curve[rises])
+def sparse_levels(curve: Floats, clips: Mask, most: float) -> tuple[Floats, Ints]:
+    """The curve's values at which these clips have at most `most` runs, and how many they have.
+
+    There is a run for each climb from below a level up to it. As the level falls their number
+    drops only at the foot of a climb, so the feet alone show how low it is worth looking.
+    """
+    rising = (curve[1:] > curve[:-1]) & clips[1:]
+    turns = curve[np.flatnonzero(np.diff(rising, prepend=False, append=False))]
+    feet, tops = np.sort(turns[::2]), np.sort(turns[1::2])
+
+    def runs(levels: Floats) -> Ints:
+        return feet.searchsorted(levels) - tops.searchsorted(levels)
+
+    crowded = np.logical_and.accumulate((runs(feet) > most) | (feet == -np.inf))
+    levels = np.unique(curve[curve > feet[crowded].max(initial=-np.inf)])
+    counts = runs(levels)
+    return levels[counts <= most], counts[counts <= most]
 
 
 class Frames:
