@@ -79,7 +79,7 @@ class Rows:
         if self.names is not None:
             names = list(self.listed or dict.fromkeys(self.names))
             index = {name: number for number, name in enumerate(names)}
-            clip = np.array([index[name] for name in self.names], np.int64)
+            clip = np.fromiter(map(index.__getitem__, self.names), np.int64, len(self.names))
         unknown = np.zeros(len(clip), bool) if self.unknown is None else self.unknown
         clips, lines = self._split(names, clip, np.flatnonzero(~unknown))
         ignored = self._split(names, clip, np.flatnonzero(unknown))[0] if unknown.any() else {}

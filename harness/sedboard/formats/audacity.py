@@ -12,7 +12,7 @@ from sedboard.events import Events
 from sedboard.formats.annotations import ReaderOptions, Rows
 from sedboard.formats.columns import event_rows
 from sedboard.formats.lists import without_titles
-from sedboard.formats.sheet import Sheet, one_line
+from sedboard.formats.sheet import Sheet, one_line, text_cell
 
 _FREQUENCY_LINE = re.compile(r'^"?\\"? *([\t;,])', re.MULTILINE)
 
@@ -49,7 +49,9 @@ def write(clips: Mapping[str, Events]) -> str:
     lines = []
     for events in clips.values():
         for n, label in enumerate(events.labels or [""] * len(events)):
-            lines.append(f"{events.onsets[n]:.6f}\t{events.offsets[n]:.6f}\t{one_line(label)}\n")
+            # Audacity runs no formula. Only a leading apostrophe needs guarding, from our reader.
+            text = text_cell(label) if label.startswith("'") else one_line(label)
+            lines.append(f"{events.onsets[n]:.6f}\t{events.offsets[n]:.6f}\t{text}\n")
             band = [np.nan if hz is None else hz[n] for hz in (events.low_hz, events.high_hz)]
             if not np.isnan(band).all():
                 lines.append("\\\t{:.6f}\t{:.6f}\n".format(*np.nan_to_num(band, nan=-1)))

@@ -1,5 +1,6 @@
 """DCASE few-shot bioacoustics tables: POS, NEG or UNK under `Q`, or under each class."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,22 +13,27 @@ from sedboard.formats.text import shown
 
 _ROLES = ("name", "onset", "offset")
 _MARKS = frozenset({"POS", "NEG", "UNK", ""})
+_ANY_MARK = re.compile("POS|NEG|pos|neg")
 
 
 def recognises(header: Header, text: str) -> bool:
-    """Whether some class column holds nothing but the three marks."""
-    if any(header.column(role) is None for role in _ROLES) or not header.unknown():
+    """Whether it has `Q`, or a class column that holds nothing but the marks."""
+    if any(header.column(role) is None for role in _ROLES) or header.titled("event_label", "label"):
         return False
     if header.titled("Q") is not None:
         return True
-    if header.column("label") is not None:
+    if not _ANY_MARK.search(text):
         return False
-    sheet = header.body(text)
-    return any({""} != _marks(sheet, n) <= _MARKS for n in header.unknown())
+    marks = _marks(header, header.body(text))
+    return any(cells <= _MARKS and cells & {"POS", "NEG"} for cells in marks.values())
 
 
-def _marks(sheet: Sheet, column: int) -> set[str]:
-    return {cell.strip().upper() for cell in set(sheet.cells(column))}
+def _marks(header: Header, sheet: Sheet) -> dict[int, set[str]]:
+    """What each class column holds. A class may have any title, even `CALL`."""
+    others = sorted(set(range(len(header.titles))) - set(map(header.column, _ROLES)))
+    held = {n: {cell.strip().upper() for cell in set(sheet.cells(n))} for n in others}
+    query = header.titled("Q")
+    return {n: cells for n, cells in held.items() if n == query or cells & _MARKS - {""}}
 
 
 def read(header: Header, text: str, options: ReaderOptions) -> Rows:
@@ -36,12 +42,13 @@ def read(header: Header, text: str, options: ReaderOptions) -> Rows:
     roles = {role: column for role in _ROLES if (column := header.column(role)) is not None}
     every = event_rows(sheet, roles, lambda column: header.values(sheet, column))
     chosen = header.label_column(options.label_column) if options.label_column else None
-    classes = header.unknown() if chosen is None else [chosen]
+    classes = list(_marks(header, sheet)) if chosen is None else [chosen]
     marks = np.array([[cell.upper() for cell in sheet.texts(n)] for n in classes], object).T
     for (row, column), mark in np.ndenumerate(marks):
         if mark not in _MARKS:
             title = shown(header.titles[classes[column]])
-            raise sheet.error(row, f"{title} holds {shown(mark)}, not POS, NEG or UNK")
+            cell = shown(sheet.cells(classes[column])[row])
+            raise sheet.error(row, f"{title} holds {cell}, not POS, NEG or UNK")
     names = every.names or []
     if options.shots:
         _drop_shots(marks, names, every, options.shots)

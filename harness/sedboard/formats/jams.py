@@ -67,7 +67,7 @@ def _chosen(path: Path, annotations: list[Any], tier: str | None) -> list[Any]:
     return found
 
 
-def _observations(data: Any) -> Iterator[Any]:
+def _observations(data: dict[str, Any] | list[Any]) -> Iterator[Any]:
     if isinstance(data, dict):
         return (dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True))
     return iter(data)

@@ -13,6 +13,7 @@ _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"([+-]?\d{1,3}([.,' \xa0\u202f\u2019])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]\d:))?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)")
 _UNIT = re.compile(r"\s?(?:s|secs?|seconds?)$")
+_HUNDREDS = re.compile(r"[1-9]\d\d")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -40,7 +41,8 @@ def numbers(cells: Sequence[str]) -> Floats:
     try:
         if "_" in joined:  # Python alone reads 1_0 as ten.
             raise ValueError
-        values = np.array([cell or "nan" for cell in plain] if "" in plain else plain, np.float64)
+        filled = plain if all(plain) else [cell or "nan" for cell in plain]
+        values = np.fromiter(map(float, filled), np.float64, len(filled))
     except ValueError:
         values = np.array([number(cell) for cell in cells], np.float64)
     values[np.isinf(values)] = np.nan
@@ -48,9 +50,8 @@ def numbers(cells: Sequence[str]) -> Floats:
 
 
 def first_ambiguous(cells: Sequence[str]) -> int | None:
-    """The first cell like 1,234 in a column whose other decimal mark makes it a thousand."""
-    joined = "".join(cells)
-    if "," not in joined or "." not in joined:
+    """The first cell like 1,234 that the rest of its column gives cause to read as a thousand."""
+    if "," not in (joined := "".join(cells)):
         return None
     either = {row: cell for row, cell in enumerate(cells) if _EITHER_WAY.fullmatch(cell.strip())}
     certain = {
@@ -58,5 +59,7 @@ def first_ambiguous(cells: Sequence[str]) -> int | None:
         for row, cell in enumerate(cells)
         if row not in either and ("." in cell or "," in cell)
     }
+    if "." not in joined and (certain or not any(map(_HUNDREDS.fullmatch, cells))):
+        return None
     decimal = certain.pop() if len(certain) == 1 else "."
     return next((row for row, cell in either.items() if decimal not in cell), None)

@@ -61,7 +61,7 @@ def read_file(path: Path, options: ReaderOptions) -> Annotations:
     if fewshot.recognises(header, text):
         return fewshot.read(header, text, options).annotations()
     if header.unknown() and options.label_column is None and scores.recognises(header, text):
-        raise header.error("this table holds frame scores, not events")
+        raise header.error("this table holds frame scores, not events; if not, set label_column")
     return dcase.read(header, text, options).annotations()
 
 

@@ -19,7 +19,8 @@ _OTHER_TYPES = frozenset({
 
 def recognises(text: str) -> bool:
     """Whether a line near the top is an RTTM record."""
-    return _RECORD.search(text, 0, SAMPLE_CHARACTERS) is not None
+    top = text[:SAMPLE_CHARACTERS]
+    return ("SPEAKER" in top or "SPKR-INFO" in top) and _RECORD.search(top) is not None
 
 
 def read(path: Path, text: str, options: ReaderOptions) -> Rows:

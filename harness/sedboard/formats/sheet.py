@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, zip_longest
+from itertools import compress, islice, repeat, zip_longest
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +23,7 @@ DELIMITERS = ("\t", ";", SPACES, ",", "|")
 SAMPLE_CHARACTERS = 1 << 18
 
 _COMMENT = re.compile(r'^(?:"?# .*|#[^.,;\t\n]*|```\w*)$', re.MULTILINE)
+_LINE = re.compile(r"(.*)\n?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 
@@ -49,7 +50,7 @@ class Sheet:
         if '"' in text and (quoted := _quoted_rows(path, lines, delimiter, after_line)):
             return cls._of_rows(path, *quoted)
         filler = f"{delimiter} \t\xa0"
-        kept = [bool(line.strip(filler)) for line in lines]
+        kept = list(map(bool, map(str.strip, lines, repeat(filler))))
         lines = list(compress(lines, kept))
         places = np.flatnonzero(kept) + after_line + 1
         if delimiter == SPACES:
@@ -96,8 +97,8 @@ class Sheet:
     def texts(self, column: int) -> list[str]:
         """One column, trimmed."""
         cells = self.cells(column)
-        tidied = {cell: plain_text(tidy(cell)) for cell in set(cells)}
-        return [tidied[cell] for cell in cells]
+        changed = {cell: text for cell in set(cells) if (text := plain_text(tidy(cell))) != cell}
+        return list(map(changed.get, cells, cells) if changed else cells)
 
     def values(self, column: int, what: str, *, optional: bool = False) -> Floats:
         """One column as numbers. A blank cell is NaN if `optional`, and otherwise an error."""
@@ -112,8 +113,7 @@ class Sheet:
             raise self.error(
                 unclear,
                 f"the {what} {shown(cells[unclear])} may have a decimal mark or a thousands"
-                " separator, as the column holds both points and commas; use one decimal mark"
-                " and no separator",
+                " separator; write the whole column with a decimal point and no separator",
             )
         return values
 
@@ -131,8 +131,8 @@ class Sheet:
 
 def first_lines(text: str, count: int) -> list[tuple[int, str]]:
     """The first lines that are not blank, with their numbers."""
-    lines = enumerate(text[:SAMPLE_CHARACTERS].split("\n", 10 * count)[: 10 * count], 1)
-    return [(place, line) for place, line in lines if line.strip(',;| \t"')][:count]
+    lines = enumerate((found[1] for found in _LINE.finditer(text, 0, SAMPLE_CHARACTERS)), 1)
+    return list(islice(((n, line) for n, line in lines if line.strip(',;| \t\xa0"')), count))
 
 
 def first_rows(text: str, count: int) -> list[tuple[int, str]]:

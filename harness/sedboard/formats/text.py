@@ -65,6 +65,8 @@ def plain_text(cell: str) -> str:
 
 def tidy(text: str) -> str:
     """Text without the differences that cannot be seen: odd spaces, and decomposed accents."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
     return _ODD_SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
