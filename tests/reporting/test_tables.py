@@ -86,11 +86,11 @@ def test_conditions_are_crossed_with_mean_and_deviation(tmp_path):
         "Mean": statistics.mean(pooled),
         "SD of cells": statistics.stdev(pooled),
         "SD of clips": statistics.stdev(tp / n_ref for tp, n_ref, _ in clips),
-        "ebr -6, polyphony mono": 1 / 15,
-        "ebr 0, polyphony poly": 5 / 15,
+        "ebr=-6, polyphony=mono": 1 / 15,
+        "ebr=0, polyphony=poly": 5 / 15,
     }
     assert {key: float(crossed[key]) for key in expected} == pytest.approx(expected, abs=1e-4)
-    assert float(single["ebr 6"]) == pytest.approx(9 / 30)
+    assert float(single["ebr=6"]) == pytest.approx(9 / 30)
 
 
 def test_a_continuous_condition_is_cut_at_its_quartiles(tmp_path):
@@ -99,11 +99,11 @@ def test_a_continuous_condition_is_cut_at_its_quartiles(tmp_path):
     save(tmp_path, made_up.data(22, conditions=levels), "x", clips)
     (row,) = csv_rows(files(tmp_path)["*/tables/saliency-onset-by-snr.csv"])
     assert {key: float(value) for key, value in row.items() if key.startswith("snr")} == {
-        "snr 0 to 2.5": 0,
-        "snr 2.5 to 5": 0,
-        "snr 5 to 7.5": 0,
-        "snr 7.5 to 10": 1,
-        "snr (not given)": 1,
+        "snr=0 to 2.5": 0,
+        "snr=2.5 to 5": 0,
+        "snr=5 to 7.5": 0,
+        "snr=7.5 to 10": 1,
+        "snr=(not given)": 1,
     }
 
 
@@ -125,7 +125,7 @@ def test_recall_by_class_family_condition_and_length(tmp_path):
     assert length["0.1 to 0.3 s (8 events)"] == "0.1250"
     assert chart.columns == ["cough", "speech", "door"]
     assert chart.families == [("human", 2), ("other", 1)]
-    assert chart.panels == {"ebr -6": [[1, 0.5, 0]], "ebr 6": [[1, 0.75, 0]]}
+    assert chart.panels == {"ebr=-6": [[1, 0.5, 0]], "ebr=6": [[1, 0.75, 0]]}
 
 
 def test_labelled_protocols_give_f1_and_both_error_rates_by_class(tmp_path):
@@ -184,3 +184,12 @@ def test_latex_escapes_what_tex_would_read(tmp_path):
     latex = files(tmp_path)["*/tables/tables.tex"]
     assert r"1 & {[}a\_b] 5\% \& \textbackslash{}input\{x\}\$ & tuned & 0." in latex
     assert latex.count(r"\begin{tabular}") == latex.count(r"\end{tabular}") > 0
+
+
+def test_nobody_is_ranked_overall_where_nobody_entered_everything(tmp_path):
+    for name in ("city", "wood"):
+        for share in (0.4, 0.8):
+            save(tmp_path, made_up.data(name=name), f"{name}-{share}", skilled(share))
+    rows = csv_rows(files(tmp_path)["tables/overall-labels-ignored.csv"])
+    assert [row["Rank"] for row in rows] == [""] * 4
+    assert {row["Notes"] for row in rows} == {"missing: city", "missing: wood"}

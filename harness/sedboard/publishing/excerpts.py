@@ -8,7 +8,7 @@ import numpy as np
 from sedboard.audio import Audio
 from sedboard.events import Scores
 from sedboard.reporting.document import MARKER
-from sedboard.reporting.spectrogram import RANGE_DB, envelope, spectrogram
+from sedboard.reporting.spectrogram import envelope, floor_db, spectrogram
 
 EXCERPT_S = 60
 _WIDTH = 3000
@@ -49,7 +49,7 @@ def picture(audio: Audio) -> bytes:
     from matplotlib.image import imsave
 
     levels, file = spectrogram(audio, _WIDTH)[::-1], io.BytesIO()
-    imsave(file, levels, -RANGE_DB, 0, "magma", "png", metadata={"Comment": MARKER})
+    imsave(file, levels, floor_db(levels), 0, "magma", "png", metadata={"Comment": MARKER})
     return file.getvalue()
 
 

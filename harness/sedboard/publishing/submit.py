@@ -147,18 +147,18 @@ def _enter(
     results: Sequence[tuple[Stored, bytes]], present: list[Stored], board: Path, may_replace: bool
 ) -> list[Path]:
     """Scores on the board give way only to other scores, and only if they may be replaced."""
-    holders = {place(item): item for item in present if item.result.status == "ok"}
+    holders = {place(item): item for item in present}
     new = []
     for item, predictions in results:
         holder = holders.get(place(item))
-        if holder is None:
+        if holder is None or (item.result.rows and not holder.result.rows):
             new.append((item, predictions))
-        elif item.result.kind == "detector" and item.result.status == "ok":
+        elif item.result.kind == "detector" and item.result.rows:
             if may_replace:
                 new.append((item, predictions))
             elif not same_scores(holder.result, item.result):
                 cause = f"the board has other scores for {item.result.detector}"
-                raise InputError(f"{cause}; use another name, or give --replace", holder.path)
+                raise InputError(f"{cause}; leave it out, or give --replace", holder.path)
     _warn_of_new_data([item for item, _ in new], present)
     replaced = {place(item) for item, _ in new}
     merged = distinct([x for x in present if place(x) not in replaced] + [x for x, _ in new])

@@ -116,7 +116,7 @@ def _heatmap(
         if (clips & these).any()
     }
     title = f"Recall by class and {panels.name}, {part}"
-    name = f"class-recall-{slug(part.replace(' ', '_'))}"
+    name = f"class-recall-{slug(part.replace(' ', '_').replace('=', '_'))}"
     headings = [f"{label}, {level}" for level in recall for label in labels]
     rows = [[number(x) for row in line for x in row] for line in zip(*recall.values(), strict=True)]
     table = entry_table(contest, name, title, headings, rows, width=0)

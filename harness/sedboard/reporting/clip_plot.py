@@ -13,7 +13,7 @@ from sedboard.audio import Audio
 from sedboard.errors import InputError
 from sedboard.events import Events, Floats, Output, Scores
 from sedboard.reporting.canvas import canvas, short
-from sedboard.reporting.spectrogram import RANGE_DB, envelope, mel, spectrogram
+from sedboard.reporting.spectrogram import envelope, floor_db, mel, spectrogram
 from sedboard.table import UNLABELLED, label_set
 
 _WIDTH = 1400
@@ -65,13 +65,13 @@ def _colour(number: int) -> Any:
 
 
 def _draw_spectrogram(panel: Axes, audio: Audio) -> None:
-    top = audio.sample_rate / 2
+    top, levels = audio.sample_rate / 2, spectrogram(audio, _WIDTH)
     panel.imshow(
-        spectrogram(audio, _WIDTH),
+        levels,
         origin="lower",
         aspect="auto",
         cmap="gray_r",
-        vmin=-RANGE_DB,
+        vmin=floor_db(levels),
         vmax=0,
         extent=(0, audio.duration or 1, 0, float(mel(top))),
     )

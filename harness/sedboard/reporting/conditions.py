@@ -63,7 +63,7 @@ def _condition(name: str, values: Sequence[str | float | None]) -> Condition:
             levels["(others)"] = known & ~np.isin(words, kept)
     if not known.all():
         levels["(not given)"] = ~known
-    return Condition(name, {f"{name} {level}": clips for level, clips in levels.items()}, numeric)
+    return Condition(name, {f"{name}={level}": clips for level, clips in levels.items()}, numeric)
 
 
 def _crossed(inner: Condition, outer: Condition) -> Condition:

@@ -36,7 +36,7 @@ def dataset_page(rankings: Sequence[Ranking]) -> Page:
     blocks: list[Block] = [
         Paragraph(Link("Back to the overview", "..", is_page=True)),
         Paragraph(f"Scored: {extent(first)}. {first.data.method}"),
-        Paragraph(*joining(first)),
+        Paragraph(*joining(contests)),
     ]
     credits = {"Licence": first.data.licence, "Citation": first.data.citation}
     blocks += [Paragraph(f"{name}: {words}") for name, words in credits.items() if words]
@@ -62,18 +62,22 @@ def extent(contest: Contest) -> str:
     return f"{clips} in {groups}, {minutes:,.1f} min"
 
 
-def join_command(contest: Contest) -> Code:
-    data = "PATH" if contest.data.join is None else shlex.quote(contest.data.join)
-    return Code(f"sedboard run -D {data} -d YOUR_DETECTOR")
+def join_command(contests: Sequence[Contest]) -> Code:
+    """The command that enters a detector in these contests of one dataset."""
+    words = ["sedboard", "run", "-D", contests[0].data.join or "DATA", "-d", "YOUR_DETECTOR"]
+    for protocol in dict.fromkeys(contest.protocol.name for contest in contests):
+        words += ["--protocol", protocol]
+    return Code(shlex.join(words))
 
 
-def joining(contest: Contest) -> list[Span]:
+def joining(contests: Sequence[Contest]) -> list[Span]:
     """Whether an outsider can add a row, and how."""
-    who = "Anyone can join these tables with "
-    if contest.data.join is None:
-        who = "Only someone who has the very same files can join these tables, with "
-    fingerprint = Code(contest.data.fingerprint[:16])
-    return [who, join_command(contest), ". The data's fingerprint begins ", fingerprint, "."]
+    data, command = contests[0].data, join_command(contests)
+    said: list[Span] = ["Anyone can join these tables with ", command]
+    if not data.join:
+        said = ["These tables are open only to those who have the very same files: ", command]
+        said += [", where DATA names them, with the options that were used here"]
+    return [*said, ". The data's fingerprint must begin ", Code(data.fingerprint[:8]), "."]
 
 
 def standings(ranking: Ranking) -> list[Block]:

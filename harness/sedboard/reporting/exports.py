@@ -52,7 +52,7 @@ def _field(value: Value) -> str:
 def latex_text(tables: Sequence[Table]) -> str:
     """The tables that the page shows, one float each."""
     floats = [_latex_table(table) for table in tables if table.shown_headings]
-    return "\n\n".join([f"% {MARKER}\n% Needs \\usepackage{{booktabs}}.", *floats]) + "\n"
+    return "\n\n".join([f"% {MARKER}\n% Needs \\usepackage{{booktabs,graphicx}}.", *floats]) + "\n"
 
 
 def _latex(words: str) -> str:
@@ -64,16 +64,17 @@ def _latex_table(table: Table) -> str:
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     alignment = "".join("r" if right else "l" for right in table.numeric)
     lines = [
-        r"\begin{table}",
+        r"\begin{table}[htbp]",
         r"\centering\small",
         rf"\caption{{{_latex(table.caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         head,
         r"\midrule",
         *body,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines)

@@ -72,7 +72,7 @@ class Overview:
             if contest in self.leading[:1]:
                 figure = figures(self.rankings[contest])[0]
                 blocks.append(Picture(f"{contest.folder}/{figure.file}", figure.title))
-        return [*blocks, Paragraph(*joining(first))]
+        return [*blocks, Paragraph(*joining(dataset))]
 
     def for_terminal(self) -> list[Block]:
         """Every ranking, then the overall one, which is the last to scroll away."""
@@ -91,7 +91,7 @@ class Overview:
     def _index(self) -> Table:
         rows = []
         for dataset in self.datasets:
-            first, command = dataset[0], join_command(dataset[0])
+            first, command = dataset[0], join_command(headlines(dataset)[:1] or dataset)
             rows.append(
                 [
                     Cell(Link(first.title, first.folder, is_page=True), {"": first.title}),

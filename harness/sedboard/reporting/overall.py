@@ -79,8 +79,8 @@ def _section(contests: Sequence[Contest], kind: str) -> list[Block]:
     protocols = {c.name: [d.short_title for d in contests if d.name == c.name] for c in contests}
     used = " ".join(f"Under {name}: {', '.join(sets)}." for name, sets in protocols.items())
     method = (
-        "Cells hold tuned / published F1. The mean and the rank are of the tuned rows, and only"
-        f" detectors that are ranked on all these datasets have a rank. {used}"
+        "Cells hold tuned / published F1. The mean and the rank are of the tuned row, where"
+        f" there is one. Only detectors that are ranked on all these datasets have a rank. {used}"
     )
     if not statistics.testable(samples(ranked)):
         method += " There are too few groups to tell any detectors apart, so all share one rank."

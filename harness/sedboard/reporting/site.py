@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sedboard.reporting.document import MARKER, Page
+from sedboard.reporting.document import MARKER, Page, one_line
 
 PAGE_FILE = "index.html"
 
@@ -15,6 +15,7 @@ def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("sedboard.reporting"),
         autoescape=True,
+        finalize=lambda value: one_line(value) if type(value) is str else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -8,7 +8,8 @@ from sedboard.audio import Audio
 from sedboard.events import Floats, Scores
 
 BANDS = 160
-RANGE_DB = 70.0
+_RANGE_DB = 70.0
+_LEAST_RANGE_DB = 20.0
 _WINDOW_S = 0.03
 _FRAMES_AT_ONCE = 512
 
@@ -50,8 +51,13 @@ def spectrogram(audio: Audio, width: int) -> Floats:
     first_bins = np.searchsorted(bins, np.linspace(0, bins[-1], BANDS, endpoint=False))
     bands = np.maximum.reduceat(power / np.maximum(frames_in, 1)[:, None], first_bins, axis=1).T
     relative = bands / (bands.max() or 1)
-    levels: Floats = 10 * np.log10(np.maximum(relative, 10 ** (-RANGE_DB / 10)))
+    levels: Floats = 10 * np.log10(np.maximum(relative, 10 ** (-_RANGE_DB / 10)))
     return levels
+
+
+def floor_db(levels: Floats) -> float:
+    """The level to draw as blank, so that a steady background does not fill the picture."""
+    return min(float(np.percentile(levels, 5)), -_LEAST_RANGE_DB)
 
 
 def envelope(scores: Scores, width: int) -> tuple[Floats, Floats]:

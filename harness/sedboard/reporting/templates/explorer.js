@@ -2,6 +2,7 @@ const byId = (id) => document.getElementById(id);
 const audio = document.querySelector("audio");
 const percent = (seconds) => `${(100 * seconds) / data.duration}%`;
 const MARGIN_S = 0.5;
+const LINE_PX = 24;
 let stopAt = Infinity;
 
 function play(from, to) {
@@ -31,11 +32,17 @@ function described(events, wrongKind, wrongName) {
 
 function fillLane(id, events) {
   byId(id).replaceChildren();
-  for (const event of events) {
+  const ends = [0]; // of the last event on each line: events that overlap go on separate lines
+  for (const event of events.sort((a, b) => a.onset - b.onset)) {
+    const free = ends.findIndex((end) => end <= event.onset);
+    const line = free < 0 ? ends.length : free;
+    ends[line] = Math.max(event.offset, event.onset + 0.001);
     const button = byId(id).appendChild(eventButton(event, event.label));
     button.style.left = percent(event.onset - data.start);
     button.style.width = percent(event.offset - event.onset);
+    button.style.top = `${2 + LINE_PX * line}px`;
   }
+  byId(id).style.height = `${2 + LINE_PX * ends.length}px`;
 }
 
 function show() {
