@@ -83,10 +83,14 @@ class Kayser(SpectralDetector):
                 mirrored(np.arange(low - _BEFORE * n, high + _AFTER * n, n) + n // 2, frames)
                 for n in 2 ** np.arange(_SCALES)
             ]
-            earliest, latest = min(map(np.min, wanted)), max(map(np.max, wanted))
+            earliest, latest = int(min(map(np.min, wanted))), max(map(np.max, wanted))
             held, first_held = held[earliest - first_held :], earliest
             while first_held + len(held) <= latest and (power := next(blocks, None)) is not None:
-                held = np.concatenate([held, np.log(power[:, :bands] / floor + 1)])
+                held = np.concatenate([held, power[:, :bands]])
+                fresh = held[-len(power) :]
+                fresh /= floor
+                fresh += 1
+                np.log(fresh, out=fresh)
             scales = [
                 held[np.minimum(at - first_held, len(held) - 1), (1 << scale) // 2 :: 1 << scale]
                 for scale, at in enumerate(wanted)
@@ -126,13 +130,13 @@ def _responses(image: Samples, scale: int, rows: int) -> list[Samples]:
 
 
 def _summarise(scales: list[Samples], column_taper: Samples) -> Samples:
-    """All that normalisation needs of the maps: values x maps x (mean, maximum, peak sum, peaks)."""
+    """What normalisation needs: values x maps x (mean, maximum, peak sum, peaks)."""
     rows, margin = scales[0].shape[1] // 2, _COARSEST // 2
     row_taper = _taper(np.arange(rows), rows)
     responses = [_responses(image, scale, rows) for scale, image in enumerate(scales)]
     values = (len(column_taper) - 2 * margin) // _COLUMNS_PER_VALUE
     summary = np.zeros((len(_PAIRS), _FEATURES, values, 4), np.float32)
-    recent = np.zeros((3, rows), np.float32)
+    recent = np.zeros((3, rows + 2), np.float32)
     for (fine, coarse), features in zip(_PAIRS, summary, strict=True):
         for near, far, out in zip(responses[fine], responses[coarse], features, strict=True):
             shifts = max(fine - 1, 0), coarse - 1
@@ -153,32 +157,31 @@ def _contrast(
     summary: Samples,
 ) -> None:
     """Sum up max(0, |fine| - |coarse|) column by column, holding only the last three."""
-    zero, one, rows = np.float32(0), np.float32(1), len(row_taper)
+    zero, rows = np.float32(0), len(row_taper)
+    bits = recent.view(np.int32)  # floats over 0 order as their bits do, and those vectorise
     for column in range(margin - 1, len(column_taper) - margin + 1):
-        near, far = fine[column >> shifts[0]], coarse[column >> shifts[1]]
-        after, weight = recent[column % 3], column_taper[column]
+        near, far, weight = column >> shifts[0], column >> shifts[1], column_taper[column]
+        before, here, after = (column + 1) % 3, (column + 2) % 3, column % 3
         for row in range(rows):
-            after[row] = max(abs(near[row]) - abs(far[row]), zero) * row_taper[row] * weight
+            excess = max(abs(fine[near, row]) - abs(coarse[far, row]), zero)
+            recent[after, row + 1] = excess * row_taper[row] * weight
         if column <= margin:
             continue
-        before, here = recent[(column + 1) % 3], recent[(column + 2) % 3]
-        total, peak_sum, peaks = here[0] + here[rows - 1], zero, zero
-        # Non-negative floats order as their bits do, and a maximum of integers is vectorised.
-        bits, highest = here.view(np.int32), np.int32(0)
+        total, peak_sum, peaks, highest = zero, zero, zero, np.int32(0)
         for row in range(rows):
-            highest = max(highest, bits[row])
-        for row in range(rows - 2):
-            x = here[row + 1]
-            peak = (x > here[row]) & (x >= here[row + 2]) & (x > before[row + 1])
-            found = one if peak & (x >= after[row + 1]) else zero
+            x = recent[here, row + 1]
+            in_frequency = (x > recent[here, row]) & (x >= recent[here, row + 2])
+            in_time = (x > recent[before, row + 1]) & (x >= recent[after, row + 1])
+            found = np.float32(in_frequency & in_time)
             total += x
             peak_sum += x * found
             peaks += found
-        out = summary[(column - margin - 1) // _COLUMNS_PER_VALUE]
-        out[0] += total
-        out[1] = max(out[1], np.int32(highest).view(np.float32))
-        out[2] += peak_sum
-        out[3] += peaks
+            highest = max(highest, bits[here, row + 1])
+        value = (column - margin - 1) // _COLUMNS_PER_VALUE
+        summary[value, 0] += total
+        summary[value, 1] = max(summary[value, 1], np.int32(highest).view(np.float32))
+        summary[value, 2] += peak_sum
+        summary[value, 3] += peaks
 
 
 def _normalised(summary: Samples) -> Floats:

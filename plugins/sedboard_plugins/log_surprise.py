@@ -11,12 +11,13 @@ class LogSurprise(GaussianSurprise):
     """The logarithm of Gaussian surprise, so that loud events do not mask weak ones.
 
     Rodríguez-Hidalgo et al. (2018), section 3. It is one scale of the echoic detectors, from 0
-    to 1, and departs from the paper as they do.
+    to 1, and departs from the paper as they do. With no fusion to outvote stray spikes, its
+    tolerance is twice theirs.
     """
 
     name = "log-surprise"
 
-    tolerance: float = Field(4, gt=0)
+    tolerance: float = Field(8, gt=0)
     """Surprise up to this many times that of steady noise counts as none."""
 
     def detect(self, audio: Audio) -> Scores:

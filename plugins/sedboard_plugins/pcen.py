@@ -8,13 +8,12 @@ from pydantic import Field
 
 from sedboard import Audio, Detector, Floats, Scores, hookimpl
 from sedboard_plugins.dsp.frontend import joined
-from sedboard_plugins.dsp.level import mean_square
+from sedboard_plugins.dsp.level import loudest
 from sedboard_plugins.dsp.linear import leaky_sums
 from sedboard_plugins.dsp.spectral import SpectralDetector
 
-_EPS = 1e-6
-_RMS = 2.0**26
-"""librosa's constants suit 32-bit integer samples; this is 30 dB under their full scale."""
+_PEAK = 2.0**31  # the usual constants suit the magnitudes of 32-bit integer samples
+_EPS = 1e-5 * _PEAK
 
 
 class Pcen(SpectralDetector):
@@ -26,8 +25,9 @@ class Pcen(SpectralDetector):
 
     P equals `librosa.pcen`, which is not called because its first use compiles for many seconds.
     PCEN is only a front end: pooling P over the bands, and the threshold at the mean, are ours.
-    The recording is first brought to a fixed RMS, so gain changes nothing. M starts at the mean
-    of the first frames, since librosa's start at 1 makes a false onset.
+    S is scaled to a fixed peak, so gain changes nothing, and eps lies 100 dB under that peak, so
+    rounding error in silence is not amplified. M starts at the mean of the first frames, since
+    librosa's start at 1 makes a false onset.
     """
 
     name = "pcen"
@@ -46,7 +46,7 @@ class Pcen(SpectralDetector):
     def _pooled(self, audio: Audio) -> Iterator[Floats]:
         frames = self.time_constant_s * audio.sample_rate / self.front_end.hop(audio.sample_rate)
         b = ((1 + 4 * frames**2) ** 0.5 - 1) / (2 * frames**2)
-        scale = _RMS / audio.shared(mean_square) ** 0.5
+        scale = _PEAK / audio.shared(loudest, self.front_end) ** 0.5
         last = None
         for block in self.front_end.blocks(audio):
             amplitude = np.sqrt(block) * scale

@@ -81,7 +81,7 @@ def _decision_directed(snr: Floats, keep: float, clean_snr: Floats, prior: Float
             g = snr[t, k]
             prior[t, k] = xi = keep * clean_snr[k] + (1 - keep) * max(g - 1, 0.0)
             v = xi * g / (1 + xi)
-            # exp(-v/2) ((1 + v) I0(v/2) + v I1(v/2)) is Kummer's M(-1/2, 1, -v); this is its series.
+            # exp(-v/2) ((1 + v) I0(v/2) + v I1(v/2)) as the series of Kummer's M(-1/2, 1, -v).
             series = 1.0
             for n in range(9, 0, -1):
                 series = 1 + series * v * ((1.5 - n) / (n * n))

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from sedboard import Audio, Detector, Events, Floats, Output, Scores, hookimpl
 from sedboard_plugins.dsp.frontend import FrontEnd, joined
+from sedboard_plugins.dsp.level import loudest
 from sedboard_plugins.dsp.spectral import SpectralDetector
 
 _RANGE = 1e-8  # 80 dB
@@ -51,10 +52,10 @@ class SuperFlux(SpectralDetector):
         return self.front_end.scores(joined(self._flux(audio)), audio.sample_rate)
 
     def _flux(self, audio: Audio) -> Iterator[Floats]:
-        loudest = audio.shared(_loudest, self.front_end)
+        highest = audio.shared(loudest, self.front_end)
         earlier = None
         for power in self.front_end.blocks(audio):
-            decibels = 10 * np.log10(np.maximum(power / loudest, _RANGE))
+            decibels = 10 * np.log10(np.maximum(power / highest, _RANGE))
             smeared = decibels.copy()
             for reach in range(1, self.max_bands // 2 + 1):
                 np.maximum(smeared[:, reach:], decibels[:, :-reach], out=smeared[:, reach:])
@@ -81,10 +82,6 @@ class SuperFlux(SpectralDetector):
             if not peaks or frame > peaks[-1] + wait:
                 peaks.append(frame)
         return Events(output.times[peaks], output.times[peaks], scores=curve[peaks])
-
-
-def _loudest(audio: Audio, front_end: FrontEnd) -> float:
-    return max((float(block.max()) for block in front_end.blocks(audio)), default=0) or 1.0
 
 
 @hookimpl

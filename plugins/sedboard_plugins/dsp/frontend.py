@@ -154,7 +154,7 @@ class Analyser:
             out = result[rows]
             padded, spectra = self._padded[: len(out)], self._spectra[: len(out)]
             np.multiply(frames[rows], self._window, out=padded[:, : len(self._window)])
-            np.fft.rfft(padded, norm="forward", out=spectra)
+            np.fft.rfft(padded, norm="forward", out=spectra)  # type: ignore[arg-type]
             bins = np.abs(spectra, out=None if self._filters else out)
             if self._power == 2:
                 bins *= bins

@@ -27,6 +27,11 @@ def bin_power(audio: Audio, front_end: FrontEnd) -> float:
     return 0.4 * front_end.window_size(audio.sample_rate) * audio.shared(mean_square)
 
 
+def loudest(audio: Audio, front_end: FrontEnd) -> float:
+    """The highest value in any frame and band."""
+    return max((float(block.max()) for block in front_end.blocks(audio)), default=0) or 1.0
+
+
 def background(audio: Audio, front_end: FrontEnd) -> Floats:
     """Each band's 25th percentile of power, from a few thousand frames spread over the recording.
 

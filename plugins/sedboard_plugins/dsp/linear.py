@@ -11,11 +11,11 @@ _OUTPUTS_PER_PRODUCT = 16
 class Banded:
     """A matrix, inputs x outputs, held as small dense blocks along its diagonal."""
 
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, block_outputs: int = _OUTPUTS_PER_PRODUCT) -> None:
         self._outputs = matrix.shape[1]
         self._blocks: list[tuple[slice, slice, Samples]] = []
-        for first in range(0, self._outputs, _OUTPUTS_PER_PRODUCT):
-            outputs = slice(first, first + _OUTPUTS_PER_PRODUCT)
+        for first in range(0, self._outputs, block_outputs):
+            outputs = slice(first, first + block_outputs)
             used = np.flatnonzero(matrix[:, outputs].any(axis=1))
             inputs = slice(used[0], used[-1] + 1) if len(used) else slice(0, 1)
             self._blocks.append((inputs, outputs, matrix[inputs, outputs].astype(np.float32)))
@@ -36,7 +36,7 @@ def mirrored(indices: Ints, length: int) -> Ints:
 
 
 def filter_matrix(kernel: Floats, length: int) -> Samples:
-    """The matrix that correlates rows of this length with a centred kernel, mirrored at the ends."""
+    """The matrix that correlates a row with a centred kernel, mirrored at the ends."""
     outputs = np.arange(length)[:, None]
     inputs = mirrored(outputs + np.arange(len(kernel)) - len(kernel) // 2, length)
     matrix = np.zeros((length, length))
