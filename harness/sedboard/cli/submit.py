@@ -19,7 +19,7 @@ from sedboard.results import Mark
 )  # fmt: skip
 @click.option("--name", help="The name of the system whose output files SOURCE holds.")
 @_data.options
-@click.option("--protocol", "protocols", multiple=True, help="[default: the dataset's own]")
+@click.option("--protocol", "protocols", multiple=True, help="[default: those on the board]")
 @click.option(
     "--mark", "marks", multiple=True, type=click.Choice(["developed", "heard"]),
     help="The system was designed on this data, or trained on its recordings.",

@@ -53,7 +53,7 @@ def submit_output(
 ) -> list[Path]:
     """Score a system's event lists or frame scores, and enter them marked as submitted.
 
-    By default it enters the dataset's own protocols, and any others that the board has for it.
+    By default it enters the tables that the board has for this data, or else the dataset's own.
     """
     if name in YARDSTICKS or not (name.isprintable() and 0 < len(name.strip()) <= _MAX_NAME):
         raise InputError(f"{name!r}: a system needs a name of its own, of 1 to {_MAX_NAME} letters")
@@ -61,7 +61,7 @@ def submit_output(
     on_board = [item for item in present if item.data.fingerprint == data.fingerprint]
     if on_board:
         data = on_board[0].data
-    usual = [*corpus.dataset.protocols, *(item.result.protocol for item in on_board)]
+    usual = [item.result.protocol for item in on_board] or corpus.dataset.protocols
     chosen = {protocol.name: protocol for protocol in map(get_protocol, protocols or usual)}
     system = _read(output, corpus, any(protocol.uses_labels for protocol in chosen.values()))
     taken = {(item.result.protocol, item.result.detector) for item in on_board}

@@ -9,7 +9,8 @@ class Point:
 
     detector: str
     setting: str
-    ranked: bool
+    caption: str
+    """The detector with its marks."""
     yardstick: bool
     score: float
     low: float | None

@@ -124,7 +124,7 @@ def _heatmap(
     members = [names[family[label]] if label in family else "" for label in labels]
     chart = Heatmap(
         f"{title}\n{contest.short_title}, {contest.name}",
-        [entry.label for entry in contest.entries],
+        [f"{entry.marked}, {entry.setting}" for entry in contest.entries],
         labels,
         [(member, members.count(member)) for member in dict.fromkeys(members)],
         recall,

@@ -50,6 +50,10 @@ class Entry:
     def marks(self) -> list[str]:
         return ["yardstick"] * self.yardstick + sorted(set(self.result.marks))
 
+    @property
+    def marked(self) -> str:
+        return self.detector + f" ({', '.join(self.marks)})" * bool(self.marks)
+
     @cached_property
     def counts(self) -> Counts:
         fault = f"the {self.setting} row of {self.detector} on {self.result.dataset}"

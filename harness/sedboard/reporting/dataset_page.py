@@ -92,7 +92,7 @@ def figures(ranking: Ranking) -> list[Figure]:
     for index, entry in enumerate(contest.entries):
         score, low, high = ranking.intervals.at(index)
         if not math.isnan(score):
-            kind = (entry.detector, entry.setting, entry.ranked, entry.yardstick)
+            kind = (entry.detector, entry.setting, entry.marked, entry.yardstick)
             bounds = [None if math.isnan(x) else round(x, 4) for x in (low, high)]
             rates = (finite(entry.summary["recall"]), finite(entry.summary["precision"]))
             points.append(Point(*kind, score, bounds[0], bounds[1], *rates, entry.row.curve))

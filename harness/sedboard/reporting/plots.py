@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from sedboard.events import Floats
 from sedboard.reporting.canvas import canvas, short
 from sedboard.reporting.charts import (
     Chart,
@@ -25,6 +26,7 @@ from sedboard.reporting.charts import (
 
 _SETTING_COLOURS = {"tuned": "#1f5fa8", "published": "#d9822b"}
 _MAX_DETECTORS = 40
+_MAX_CURVES = 5
 _MAX_HEATMAP_ROWS = 100
 
 
@@ -48,12 +50,8 @@ def png(chart: Chart, comment: str) -> bytes:
 
 
 def _detectors(points: Sequence[Point]) -> dict[str, str]:
-    """The best detectors and the yardsticks, in the table's order, with their captions."""
-    captions = {
-        point.detector: short(point.detector) + " (not ranked)" * (not point.ranked)
-        for point in points
-        if not point.yardstick
-    }
+    """The best detectors, in the table's order, with their captions."""
+    captions = {point.detector: short(point.caption, 60) for point in points if not point.yardstick}
     return dict(list(captions.items())[:_MAX_DETECTORS])
 
 
@@ -107,15 +105,24 @@ def _scatter(axes: Axes, placed: Sequence[tuple[Point, Any, Any]], more: Sequenc
     axes.grid()
 
 
+def _frontier(curve: Sequence[tuple[float, float]]) -> Floats:
+    """The points that no other betters in both recall and precision.
+
+    A whole curve doubles back on itself, since events run together as the threshold falls.
+    """
+    points = np.array(sorted(curve, reverse=True))
+    return np.asarray(points[points[:, 1] >= np.maximum.accumulate(points[:, 1])])
+
+
 def _precision_recall(figure: Figure, chart: PrecisionRecallChart) -> None:
     axes = figure.subplots()
     points = [p for p in chart.points if p.recall is not None and p.precision is not None]
-    leaders = list(_detectors(points))[:10]
+    leaders = list(_detectors(points))[:_MAX_CURVES]
     for point in points:
         if point.curve and point.setting == "tuned" and point.detector in leaders:
             colour = colormaps["tab10"](leaders.index(point.detector))
-            axes.plot(*np.transpose(point.curve), color=colour, lw=1, alpha=0.6)
-    more = [Line2D([], [], color="0.3", lw=1, label="threshold varied")] if axes.lines else []
+            axes.plot(*_frontier(point.curve).T, color=colour, lw=1.2, alpha=0.7)
+    more = [Line2D([], [], color="0.3", lw=1, label="best over thresholds")] if axes.lines else []
     for point, marker in zip((p for p in points if p.yardstick), cycle("x+"), strict=False):
         label = f"{short(point.detector)} (yardstick)"
         more += axes.plot(
@@ -140,7 +147,7 @@ def _heatmap(figure: Figure, chart: Heatmap) -> None:
     rows, width = chart.rows[:_MAX_HEATMAP_ROWS], len(chart.columns)
     starts = np.arange(len(chart.panels)) * (width + 1)
     values = np.full((len(rows), starts[-1] + width), np.nan)
-    figure.set_size_inches(max(3.6 + 0.2 * values.shape[1], 7), 2.4 + 0.17 * len(rows))
+    figure.set_size_inches(max(4.0 + 0.2 * values.shape[1], 7), 2.4 + 0.17 * len(rows))
     axes = figure.subplots()
     edges = np.cumsum([0, *(size for _, size in chart.families)])
     for start, (level, panel) in zip(starts, chart.panels.items(), strict=True):
@@ -155,6 +162,6 @@ def _heatmap(figure: Figure, chart: Heatmap) -> None:
     ticks = (starts[:, None] + np.arange(width) + 0.5).ravel()
     names = [short(column, 24) for column in chart.columns]
     axes.set_xticks(ticks, names * len(starts), rotation=90, size=8)
-    axes.set_yticks(np.arange(len(rows)) + 0.5, list(map(short, rows)), size=8)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, [short(row, 60) for row in rows], size=8)
     axes.spines[:].set_visible(False)
     figure.colorbar(image, label="recall (blank: no such event)", fraction=0.03, pad=0.02)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sedboard.reporting import statistics
-from sedboard.reporting.contest import Contest, Entry
+from sedboard.reporting.contest import Contest
 from sedboard.reporting.document import (
     Block,
     Cell,
@@ -55,7 +55,7 @@ def entry_table(
 ) -> Table:
     """A table with a line for each of the contest's entries, under their names and marks."""
     named = [
-        [Cell(_marked(e), {"": e.detector, " marks": " ".join(e.marks)}), text(e.setting), *row]
+        [Cell(e.marked, {"": e.detector, " marks": " ".join(e.marks)}), text(e.setting), *row]
         for e, row in zip(contest.entries, rows, strict=True)
     ]
     return Table(
@@ -66,10 +66,6 @@ def entry_table(
         width and width + 2,
         {"Dataset": contest.short_title, "Protocol": contest.name},
     )
-
-
-def _marked(entry: Entry) -> str:
-    return entry.detector + f" ({', '.join(entry.marks)})" * bool(entry.marks)
 
 
 class Ranking:
