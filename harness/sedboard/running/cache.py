@@ -110,6 +110,6 @@ def read_detection(path: Path) -> Detection | None:
 
 def cached_output(detector: Detector, recording: Recording) -> Output | None:
     """The raw output that a run left for this detector and audio, if there is one."""
-    job, (audio,) = Entrant.of(detector).job(), audio_keys([recording])
+    job, (audio,) = Entrant.of(detector).jobs()[0], audio_keys([recording])
     found = read_detection(Cache(cache_dir()).path("outputs", detector.name, job.key, audio))
     return found.raw if found else None
