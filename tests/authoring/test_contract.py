@@ -23,7 +23,12 @@ REGISTRY = Registry.discover()
 PLUGINS = [*REGISTRY.fusions.values(), *REGISTRY.detectors.values(), *REGISTRY.datasets.values()]
 BUILT_IN = [kind for kind in PLUGINS if kind.__module__.startswith("sedboard_")]
 # The contract is about behaviour, not accuracy, so training is cut as short as it goes.
-BRIEF = {}
+BRIEF = {
+    "onset-crnn": {"steps": 2, "window_s": 3},
+    "dcase2017-mlp": {"epochs": 1},
+    "dcase2016-nmf": {"iterations": 2},
+    "eventness": {"pictures": 8, "steps": 2, "window_s": 3},
+}
 CALLS = itertools.count()
 
 
@@ -32,6 +37,13 @@ def test_a_built_in_keeps_the_contract(kind):
     plugin = kind(**BRIEF.get(kind.name, {}))
     if not isinstance(plugin, Fusion) and (reason := plugin.unavailable()):
         pytest.skip(reason)
+    if hasattr(plugin, "backbone"):
+        from huggingface_hub import try_to_load_from_cache
+
+        file = try_to_load_from_cache(plugin.backbone, "model.safetensors")
+        if not isinstance(file, str):
+            pytest.skip(f"{plugin.backbone} has not been downloaded")
+        plugin = plugin.model_copy(update={"backbone": file})
     check_contract(plugin)
 
 

@@ -51,8 +51,9 @@ def test_a_clip_without_events_still_draws_false_alarms(scored):
     assert (triple(result), result["f1"]) == ((1, 1, 2), pytest.approx(2 / 3))
 
 
-def test_without_references_the_error_rate_is_undefined(scored):
-    result = scored([], [DOG])
+@pytest.mark.parametrize("nothing", [{"a.wav": []}, {}])
+def test_without_references_the_error_rate_is_undefined(scored, nothing):
+    result = scored(nothing, [DOG])
     assert (result["error_rate"], result["recall"], result["insertions"]) == (None, None, 1)
     assert scored([], [])["f1"] is None
 

@@ -32,7 +32,7 @@ def by_clip(
     paired = pair_names(names, given)
     if unknown := [name for name in given if name not in paired]:
         raise InputError(
-            f"the reference has no clip {some(unknown)}; it has {some(names, 3) or 'none'}."
+            f"the reference has no clip {some(unknown)}; it has {some(names, 3)}."
             " List a clip with no events in the reference by its name alone",
             source,
         )

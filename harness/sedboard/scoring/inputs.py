@@ -65,13 +65,11 @@ class Reference:
 
     def __init__(self, source: Source) -> None:
         self._annotations = source.annotations()
+        if not self._annotations.clips:  # A bare header: one recording, in which nothing happens.
+            self._annotations = formats.Annotations({str(source): Events()}, named=False)
         self.names = list(self._annotations.clips)
         self.events = list(self._annotations.clips.values())
         self.ignored = [self._annotations.ignored.get(name) or Events() for name in self.names]
-        if not self.names:
-            raise InputError(
-                "the reference lists no clip, so there is nothing to score", str(source)
-            )
 
     def beside(self, estimate: Source) -> list[Events]:
         return align(
