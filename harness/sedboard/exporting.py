@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sedboard.errors import InputError
 from sedboard.formats import write_events
+from sedboard.progress import Progress
 from sedboard.running.corpus import Corpus
-from sedboard.running.progress import Progress
 
 
 def export(corpus: Corpus, out: Path, progress: Progress) -> None:

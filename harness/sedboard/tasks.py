@@ -8,6 +8,7 @@ from typing import Any
 from sedboard import store
 from sedboard.errors import DetectorError, InputError
 from sedboard.locations import cache_dir, write_atomically
+from sedboard.progress import Progress
 from sedboard.registry import Registry
 from sedboard.reporting.board import check_writable, write_board
 from sedboard.results import Result, Setting
@@ -16,7 +17,6 @@ from sedboard.running.cache import Cache
 from sedboard.running.crew import DEFAULT_TIMEOUT_S, Resources
 from sedboard.running.entrants import DetectorArgument
 from sedboard.running.models import SUFFIX
-from sedboard.running.progress import Progress
 from sedboard.running.runner import DatasetArgument, choose_corpora, choose_entrants
 from sedboard.running.training import Lesson, train_all
 from sedboard.scoring import CountingProtocol, Counts, CurveProtocol, get_protocol

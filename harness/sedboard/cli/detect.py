@@ -9,9 +9,9 @@ from sedboard.cli import _options
 from sedboard.errors import InputError
 from sedboard.events import Events
 from sedboard.formats import WRITE_FORMATS, format_events, format_of, write_events
+from sedboard.progress import Progress
 from sedboard.recordings import AUDIO_SUFFIXES, AudioFile
 from sedboard.registry import Registry
-from sedboard.running.progress import Progress
 from sedboard.running.single import Listener
 
 

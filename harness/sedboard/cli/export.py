@@ -6,9 +6,9 @@ import click
 
 from sedboard.cli import _options
 from sedboard.exporting import export
+from sedboard.progress import Progress
 from sedboard.registry import Registry
 from sedboard.running.corpus import Corpus
-from sedboard.running.progress import Progress
 
 
 @click.command("export")

@@ -10,7 +10,7 @@ import click
 
 from sedboard.arguments import parse_parameters
 from sedboard.cli import _options
-from sedboard.running.progress import Progress
+from sedboard.progress import Progress
 from sedboard.scoring import PROTOCOL_NAMES
 from sedboard.scoring.inputs import Source
 from sedboard.scoring.report import DEFAULT_THRESHOLD, Report, evaluate

@@ -8,13 +8,13 @@ from pathlib import Path
 from sedboard.audio import Audio
 from sedboard.clips import Clip
 from sedboard.errors import AudioError, DetectorError, explain
+from sedboard.progress import Progress
 from sedboard.recordings import Recording
 from sedboard.running import detecting
 from sedboard.running.cache import Cache, Detection, read_entry, write_detection
 from sedboard.running.crew import DEFAULT_TIMEOUT_S, Crew, Lost, Resources
 from sedboard.running.entrants import Job, audio_keys
 from sedboard.running.identity import code_digest
-from sedboard.running.progress import Progress
 from sedboard.running.watch import Step, Watch
 from sedboard.specs import Detector
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from sedboard import store
 from sedboard.errors import InputError, SedboardWarning
+from sedboard.progress import Progress
 from sedboard.registry import Registry
 from sedboard.results import Result
 from sedboard.running.assess import NAMES_NO_CLASSES, Outcome
-from sedboard.running.contest import Contest
 from sedboard.running.corpus import Corpus
 from sedboard.running.crew import Resources, hire
 from sedboard.running.entrants import DetectorArgument, Entrant
-from sedboard.running.progress import Progress
+from sedboard.running.stages import Stages
 from sedboard.scoring import Protocol, get_protocol
 from sedboard.scoring.align import warn_of_unknown_labels
 from sedboard.specs import Dataset
@@ -62,25 +62,25 @@ def run_all(
     stored = []
     with hire(resources) as crew:
         for corpus, its_protocols in zip(corpora, chosen, strict=True):
-            contest = Contest(corpus, its_protocols, crew, progress)
+            stages = Stages(corpus, its_protocols, crew, progress)
             store.save_data(out, corpus.record)
-            for outcome in _listed(contest, entrants, may_train, asked=bool(protocols)):
+            for outcome in _listed(stages, entrants, may_train, asked=bool(protocols)):
                 _warn_of_unknown_labels(corpus, outcome.result)
                 stored.append(_save(out, corpus, outcome))
     return sorted(stored, key=lambda found: found.path)
 
 
 def _listed(
-    contest: Contest, entrants: Sequence[Entrant], may_train: bool, asked: bool
+    stages: Stages, entrants: Sequence[Entrant], may_train: bool, asked: bool
 ) -> Iterator[Outcome]:
     """Outcomes, then yardsticks. A table of labels leaves out who names none, unless asked for."""
     in_use = set()
-    for outcome in contest.outcomes(entrants, may_train):
+    for outcome in stages.outcomes(entrants, may_train):
         if asked or outcome.result.reason != NAMES_NO_CLASSES:
             yield outcome
         if outcome.result.status == "ok":
             in_use.add(outcome.result.protocol)
-    yield from contest.yardsticks([p for p in contest.protocols if p.name in in_use])
+    yield from stages.yardsticks([p for p in stages.protocols if p.name in in_use])
 
 
 def _protocols_of(corpus: Corpus) -> list[Protocol]:

@@ -13,13 +13,13 @@ from sedboard.arguments import configure, public_parameters, spelled
 from sedboard.clips import Clip
 from sedboard.errors import DetectorError, InputError
 from sedboard.events import Floats
+from sedboard.progress import Progress
 from sedboard.running.assess import Outputs
 from sedboard.running.corpus import Corpus
 from sedboard.running.crew import Resources, hire
 from sedboard.running.entrants import Entrant, Job, audio_keys
 from sedboard.running.execute import execute
 from sedboard.running.identity import digest
-from sedboard.running.progress import Progress
 from sedboard.running.rows import Judge
 from sedboard.scoring import CountingProtocol, f1
 from sedboard.table import EventTable, label_set

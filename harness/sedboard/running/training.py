@@ -10,6 +10,7 @@ from sedboard.audio import Audio
 from sedboard.clips import Clip
 from sedboard.errors import AudioError, explain
 from sedboard.events import Events
+from sedboard.progress import Progress
 from sedboard.recordings import Recording
 from sedboard.results import TrainingRecord
 from sedboard.running.cache import Cache
@@ -19,7 +20,6 @@ from sedboard.running.execute import Failures
 from sedboard.running.identity import digest, parameter_digest
 from sedboard.running.machine import training_hardware
 from sedboard.running.models import SUFFIX, ModelCard, load_cached_model, save_model
-from sedboard.running.progress import Progress
 from sedboard.running.trials import Trial
 from sedboard.running.watch import Step, Watch
 from sedboard.table import label_set

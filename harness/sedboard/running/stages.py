@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sedboard.arguments import public_parameters
 from sedboard.errors import describe, explain
+from sedboard.progress import Progress
 from sedboard.registry import YARDSTICKS
 from sedboard.results import Mark, Result, TrainingRecord
 from sedboard.running import machine
@@ -19,7 +20,6 @@ from sedboard.running.entrants import Entrant, Job, audio_keys
 from sedboard.running.execute import execute
 from sedboard.running.identity import digest, harness_digest
 from sedboard.running.models import load_model
-from sedboard.running.progress import Progress
 from sedboard.running.training import Lesson, hearing, train_all
 from sedboard.running.trials import Trial
 from sedboard.running.watch import Watch
@@ -46,7 +46,7 @@ class _Assessment:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Stages:
     corpus: Corpus
     protocols: Sequence[Protocol]
     crew: Crew
