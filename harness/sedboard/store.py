@@ -60,13 +60,6 @@ def result_path(board: Path, data: DataRecord, protocol: str, detector: str) -> 
     return board / data_folder(data) / slug(protocol) / f"{slug(detector)}.json"
 
 
-def save(board: Path, data: DataRecord, result: Result, predictions: Predictions) -> Path:
-    """Write one result. The files of other detectors, and a `data.json` that is there, stay."""
-    if not (board / data_folder(data) / DATA_FILE).exists():
-        save_data(board, data)
-    return save_packed(board, data, result, pack_predictions(predictions))
-
-
 def save_data(board: Path, data: DataRecord) -> None:
     write_atomically(board / data_folder(data) / DATA_FILE, _dump(data))
 
@@ -77,7 +70,10 @@ def pack_predictions(predictions: Predictions) -> bytes:
     return gzip.compress(text.encode(), 6, mtime=0) if rows else b""
 
 
-def save_packed(board: Path, data: DataRecord, result: Result, predictions: bytes) -> Path:
+def save(board: Path, data: DataRecord, result: Result, predictions: bytes = b"") -> Path:
+    """Write one result. The files of other detectors, and a `data.json` that is there, stay."""
+    if not (board / data_folder(data) / DATA_FILE).exists():
+        save_data(board, data)
     path = result_path(board, data, result.protocol, result.detector)
     if predictions:
         write_atomically(_events_path(path), predictions)

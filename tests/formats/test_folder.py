@@ -2,7 +2,9 @@
 
 import shutil
 
+import numpy as np
 import pytest
+import soundfile
 
 from sedboard import InputError, SedboardWarning
 from sedboard.folder import FolderDataset
@@ -156,3 +158,11 @@ def test_real_folders(real_data, name, size):
     assert sum(len(clip.events) for clip in clips) == sum(
         "." in row and row.split("\t")[1] != "" for row in rows
     )
+
+
+def test_a_leaderboard_written_into_the_folder_is_not_read_as_annotations(cli, tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 16_000), 8000)
+    (tmp_path / "a.txt").write_text("0.5\t1.0\tdog\n")
+    first, second = (cli("run", "-d", "energy", "-D", ".", "--json") for _ in range(2))
+    assert second.stdout == first.stdout
+    assert "not read" not in second.stderr

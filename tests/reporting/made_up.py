@@ -50,7 +50,7 @@ def save(board, record, detector, clips=None, protocol="saliency-onset", **more)
         detector=detector,
         **facts | more,
     )
-    return store.save(board, record, result, {})
+    return store.save(board, record, result)
 
 
 def files(board):

@@ -107,3 +107,12 @@ def test_damaged_audio_is_bad_input_and_no_detectors_fault(cli, plugin, tones):
     message = cli("run", "--plugin", plugin(), "-d", "level", "-D", tones, status=2).stderr
     assert "c3.wav" in message
     assert "NaN" in message
+
+
+def test_a_dataset_that_breaks_does_not_stop_a_run_on_the_others(cli, tmp_path):
+    source = "[X]\nfrom sedboard import Dataset\nclass X(Dataset):\n    name = 'cracked'\n"
+    source += "    def splits(self):\n        raise KeyError('no index')"
+    (tmp_path / "cracked.py").write_text(HOOK.format("sedboard_datasets", source))
+    done = cli("run", "--plugin", "cracked.py", "-d", "energy", "--json", status=1)
+    assert "no index" in done.stderr
+    assert {row["dataset"] for row in json.loads(done.stdout)} == {"demo"}

@@ -53,5 +53,6 @@ def command(
     for failure in failures:
         click.echo(failure, err=True)
     tried = set(map(str, bench.registry.plugin_files))
+    tried |= bench.registry.datasets.keys()
     if failures or any(p.plugin in tried or not detectors for p in bench.registry.problems):
         raise SystemExit(1)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from sedboard import generated
 from sedboard.errors import InputError
 from sedboard.formats.names import annotation_stem
 from sedboard.recordings import AUDIO_SUFFIXES
@@ -20,8 +21,12 @@ _PROSE = re.compile(r"readme|licen[cs]e|credits|copying|eula|changelog", re.IGNO
 
 
 def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files with these suffixes at any depth, sorted. Links are followed, and hidden files not."""
+    """Files with these suffixes at any depth, sorted. Links are followed.
+
+    Hidden files are left out, and so are those of a leaderboard that was written into the folder.
+    """
     found: list[Path] = []
+    ours: set[Path] = set()
     visited, count = set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:
@@ -30,13 +35,15 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
         visited.add(real)
         if (count := count + len(names) + len(folders)) > MAX_FILES:
             raise InputError(f"holds more than the limit of {MAX_FILES:,} files", folder)
+        if generated.LIST_FILE in names and (pages := generated.listed(Path(parent))):
+            ours.update(Path(parent, name) for name in (generated.LIST_FILE, *pages))
         folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
         found += (
             Path(parent, name)
             for name in sorted(names)
             if name[name.rfind(".") :].lower() in suffixes and not name.startswith(_HIDDEN)
         )
-    return found
+    return [file for file in found if file not in ours] if ours else found
 
 
 def audio_files(folder: Path) -> list[Path]:

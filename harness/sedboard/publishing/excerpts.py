@@ -7,7 +7,7 @@ import numpy as np
 
 from sedboard.audio import Audio
 from sedboard.events import Scores
-from sedboard.reporting.document import MARKER
+from sedboard.generated import MARKER
 from sedboard.reporting.spectrogram import envelope, floor_db, spectrogram
 
 EXCERPT_S = 60

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sedboard import store
+from sedboard import generated, store
 from sedboard.clips import Clip
 from sedboard.errors import InputError, SedboardWarning
 from sedboard.events import Output, Scores
@@ -21,7 +21,7 @@ from sedboard.publishing.data import Holdings
 from sedboard.publishing.excerpts import EXCERPT_S, cut, flac, picture, traced
 from sedboard.publishing.rescore import claims
 from sedboard.registry import Registry
-from sedboard.reporting import generated, markdown, site
+from sedboard.reporting import markdown, site
 from sedboard.reporting.contest import Contest, Entry, by_dataset, contests
 from sedboard.reporting.document import (
     Block,

@@ -46,7 +46,4 @@ def packed(item: Stored) -> bytes:
 
 def add(results: Sequence[tuple[Stored, bytes]], board: Path) -> list[Path]:
     """Write results with their packed predictions. No other file changes."""
-    for item, _ in results:
-        if not (board / store.data_folder(item.data) / store.DATA_FILE).exists():
-            store.save_data(board, item.data)
-    return [store.save_packed(board, item.data, item.result, events) for item, events in results]
+    return [store.save(board, item.data, item.result, events) for item, events in results]

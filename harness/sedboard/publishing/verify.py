@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
-from sedboard import store
+from sedboard import generated, store
 from sedboard.errors import InputError
 from sedboard.publishing import rescore
 from sedboard.publishing.data import Holdings
 from sedboard.publishing.merge import gather
-from sedboard.reporting import generated
 from sedboard.reporting.board import board_files, is_drawn
 from sedboard.reporting.document import counted
 from sedboard.running.corpus import Corpus

@@ -5,7 +5,8 @@ import io
 from collections.abc import Sequence
 
 from sedboard.formats import spreadsheet_text
-from sedboard.reporting.document import MARKER, NOTHING, UNDEFINED, Table, Value, one_line
+from sedboard.generated import MARKER
+from sedboard.reporting.document import NOTHING, UNDEFINED, Table, Value, one_line
 
 LATEX_FILE = "tables/tables.tex"
 _LATEX = str.maketrans(

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from sedboard.generated import MARKER
 from sedboard.reporting.document import (
-    MARKER,
     Block,
     Code,
     Figure,

@@ -5,7 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sedboard.reporting.document import MARKER, Page, one_line
+from sedboard.generated import MARKER
+from sedboard.reporting.document import Page, one_line
 
 PAGE_FILE = "index.html"
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sedboard import store
+from sedboard.arguments import configure
 from sedboard.errors import InputError, SedboardWarning
 from sedboard.progress import Progress
-from sedboard.registry import Registry
+from sedboard.registry import Problem, Registry
 from sedboard.results import Result
 from sedboard.running.assess import NAMES_NO_CLASSES, Outcome
 from sedboard.running.corpus import Corpus
@@ -36,16 +37,24 @@ def choose_entrants(arguments: Sequence[DetectorArgument], registry: Registry) -
 def choose_corpora(
     arguments: Sequence[DatasetArgument], registry: Registry, allow_missing: bool = False
 ) -> list[Corpus]:
-    """Those asked for, or every registered dataset that is present."""
-    datasets = [
-        registry.dataset(x) if isinstance(x, str | Path) else x() if isinstance(x, type) else x
-        for x in arguments
-        or [name for name, kind in registry.datasets.items() if not kind.absence()]
-    ]
-    if allow_missing:
-        datasets = [dataset.model_copy(update={"allow_missing": True}) for dataset in datasets]
-    corpora = [Corpus.load(dataset) for dataset in datasets]
-    return list({corpus.key: corpus for corpus in corpora}.values())
+    """Those asked for, or every registered dataset that is present and loads."""
+    corpora = {}
+    present = (name for name, kind in registry.datasets.items() if not kind.absence())
+    for argument in arguments or present:
+        dataset = registry.dataset(argument) if isinstance(argument, str | Path) else argument
+        dataset = configure(dataset, {}) if isinstance(dataset, type) else dataset
+        if allow_missing:
+            dataset = dataset.model_copy(update={"allow_missing": True})
+        try:
+            corpus = Corpus.load(dataset)
+        except InputError as error:
+            if arguments:
+                raise
+            registry.problems.append(problem := Problem(dataset.name, str(error)))
+            warnings.warn(str(problem), SedboardWarning, stacklevel=2)
+        else:
+            corpora[corpus.key] = corpus
+    return list(corpora.values())
 
 
 def run_all(
@@ -96,7 +105,7 @@ def _save(out: Path, corpus: Corpus, outcome: Outcome) -> store.Stored:
     result = outcome.result
     path = store.result_path(out, corpus.record, result.protocol, result.detector)
     if result.status != "skipped" or not _holds_rows(path):
-        store.save_packed(out, corpus.record, result, outcome.predictions)
+        store.save(out, corpus.record, result, outcome.predictions)
     return store.Stored(path, corpus.record, result)
 
 
