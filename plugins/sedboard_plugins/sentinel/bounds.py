@@ -11,7 +11,7 @@ from sedboard_plugins.sentinel.grains import Grain
 
 
 @compiled(fastmath=True)
-def _heights(sharp: Samples, base: Samples, weights: Samples, row: int) -> float:
+def _height(sharp: Samples, base: Samples, weights: Samples, row: int) -> float:
     """The weighted mean, over the bands, of the dB by which a row stands above `base`."""
     total = norm = 1e-12
     for band in range(len(weights)):
@@ -26,21 +26,23 @@ def risen(excess: Samples, at: int, back: int, forward: int) -> Samples:
     gain = band_rms(excess, at, at + forward + 1)
     before = band_rms(excess, at - back - 2, at - back)
     for band in range(len(gain)):
-        gain[band] = max(gain[band] - before[band], 0) ** 2 + 1e-9
+        rise = max(gain[band] - before[band], 0)
+        gain[band] = rise * rise + 1e-9
     return gain
 
 
 @compiled(fastmath=True)
 def traced(maps: Maps, steps: Ints, back: int, forward: int, share: float) -> Ints:
     """Each candidate, moved to where its own bands, unsmoothed, have made `share` of their rise."""
-    onsets = steps.copy()
+    onsets = np.empty(len(steps), np.int64)
     heights = np.empty(back + forward + 1)
-    for index, at in enumerate(steps):
+    for index in range(len(steps)):
+        at = steps[index]
         weights = risen(maps.excess, at, back, forward)
         first = max(at - back, 0)
         lowest = foot = peak = 0
         for row in range(min(at + forward + 1, len(maps.sharp)) - first):
-            heights[row] = _heights(maps.sharp, maps.base[at], weights, first + row)
+            heights[row] = _height(maps.sharp, maps.base[at], weights, first + row)
             if heights[row] < heights[lowest]:
                 lowest = row
             if heights[row] > heights[peak]:
@@ -60,7 +62,7 @@ def _follow(
     for row in range(first, len(sharp)):
         if row >= offset + hold:
             break
-        height = _heights(sharp, base, weights, row)
+        height = _height(sharp, base, weights, row)
         peak = max(peak, height)
         if height > max(least_db, share * peak):
             offset = row + 1
@@ -73,7 +75,9 @@ class Sounding:
 
     onset: int
     confidence: float
+    gains: Samples
     weights: Samples
+    """Per band, what it gained at the onset, and how much it counts towards the offset."""
     base: Samples
     offset: int
     followed: int

@@ -32,12 +32,12 @@ class Sentinel(Detector):
     rule = Rule(threshold=0.5, scale="absolute")
     settings = (
         {"grain": "steady"},
+        {"grain": "phrase", "low_hz": 100},
         {"grain": "call"},
         {"grain": "call", "low_hz": 1500},
         {"grain": "call", "low_hz": 1500, "time_scale": 3},
         {"grain": "syllable", "low_hz": 400},
         {"grain": "syllable", "low_hz": 150, "time_scale": 3},
-        {"grain": "syllable", "low_hz": 150, "time_scale": 8},
         {"grain": "hit"},
     )
     developed_on = ("dcase2016-task2", "nips4bplus", "mdb-drums", "office-mix", "demo")

@@ -11,7 +11,7 @@ from typing import Literal
 from sedboard_plugins.sentinel.cues import Cues, Spans
 
 FRAME_S = 0.005
-GrainName = Literal["event", "steady", "call", "syllable", "hit"]
+GrainName = Literal["event", "steady", "phrase", "call", "syllable", "hit"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Grain:
     back: int
     forward: int
     rise_share: float
-    """The onset is where this share of the rise is made, from `back` to `forward` of a candidate."""
+    """The onset is where this share of the rise is made, between `back` and `forward`."""
     apart: int
     """Onsets this close are one."""
     inhibition: float
@@ -51,6 +51,8 @@ class Grain:
     fade_share: float
     hold: int
     """An event ends once, for `hold`, it is under `audible_db` or this share of its peak dB."""
+    spill: float
+    """The weight, in finding the offset, of bands that did not rise at the onset."""
     bands: int = 2
     """The mel bands that are pooled into one."""
 
@@ -63,72 +65,88 @@ _EVENT = Grain(
     frames=4, smoothing=7, floor_s=12.0, range_db=85.0, most_spread_db=3.5, margin=1.7,
     whitening=1.4, knee=0.7, least_jump=0.25,
     spans=Spans(
-        lag=2, ahead=25, behind=14, skip=1, memory=70, pause_from=12, pause_to=30, dip_ahead=10,
-        dip_behind=10, context=150, soft=0.1, pause_level=0.34, pause_share=0.02, edge=0.94,
+        lag=2, ahead=25, behind=14, memory=70, pause_from=12, pause_span=30, dip_ahead=10,
+        dip_behind=10, context=150, soft=0.1, pause_level=0.34, pause_share=0.02, edge=0.6,
+        gap_from=4, gap_span=8,
     ),
     weights=Cues(
-        jump=0.6, level=2.4, breadth=-3.4, rise=2.2, before=-0.8, novelty=3.4, texture_lost=1.5,
-        texture_burst=-0.9, pause=2.0, prominence=1.4,
+        jump=0.1, level=2.6, breadth=-3.1, rise=2.4, before=0.1, novelty=3.3, texture_lost=1.4,
+        texture_burst=-0.1, pause=2.0, gap=2.9, prominence=0.3,
     ),
-    bias=1.7, back=3, forward=6, rise_share=0.22, apart=18, inhibition=3.5, refractory=51,
-    audible_db=2.0, fade_share=0.15, hold=16,
+    bias=0.7, back=3, forward=6, rise_share=0.22, apart=18, inhibition=3.8, refractory=55,
+    audible_db=1.4, fade_share=0.11, hold=22, spill=0.011,
 )  # fmt: skip
 
 _STEADY = replace(
     _EVENT,
     weights=Cues(
-        jump=1.0, level=2.3, breadth=-0.9, rise=0.6, before=-1.1, novelty=3.0, texture_lost=3.2,
-        texture_burst=-2.1, pause=5.9, prominence=2.5,
+        jump=0.5, level=1.2, breadth=-1.0, rise=0.8, before=0.2, novelty=3.0, texture_lost=3.7,
+        texture_burst=-1.3, pause=5.7, gap=3.7, prominence=1.2,
     ),
-    bias=0.3, inhibition=2.9, refractory=43,
+    bias=0.3, inhibition=3.3, refractory=45,
+)  # fmt: skip
+
+_PHRASE = Grain(
+    frames=2, smoothing=4, floor_s=12.0, range_db=55.0, most_spread_db=2.5, margin=1.5,
+    whitening=0.54, knee=49.0, least_jump=0.3,
+    spans=Spans(
+        lag=3, ahead=25, behind=15, memory=60, pause_from=8, pause_span=25, dip_ahead=15,
+        dip_behind=15, context=400, soft=0.08, pause_level=0.49, pause_share=0.2, edge=0.7,
+    ),
+    weights=Cues(
+        novelty=2.5, pause=14.5, dip=1.3, prominence=1.1,
+    ),
+    bias=-14.8, back=5, forward=6, rise_share=0.4, apart=24, inhibition=2.9, refractory=85,
+    audible_db=0.7, fade_share=0.057, hold=18, spill=0.5,
 )  # fmt: skip
 
 _CALL = Grain(
     frames=1, smoothing=4, floor_s=8.0, range_db=75.0, most_spread_db=1.8, margin=1.5,
     whitening=0.4, knee=20.0, least_jump=0.2,
     spans=Spans(
-        lag=3, ahead=11, behind=5, skip=1, memory=40, pause_from=4, pause_to=12, dip_ahead=4,
+        lag=3, ahead=11, behind=5, memory=40, pause_from=4, pause_span=12, dip_ahead=4,
         dip_behind=6, context=300, soft=0.08, pause_level=0.2, pause_share=0.2, edge=0.7,
     ),
     weights=Cues(
-        jump=0.8, level=3.4, breadth=-3.6, rise=0.7, novelty=1.0, pause=4.3, dip=0.5,
-        prominence=0.4,
+        jump=0.9, level=3.5, breadth=-3.2, rise=0.5, novelty=0.8, pause=4.7, dip=0.4,
+        prominence=0.5,
     ),
-    bias=-3.7, back=2, forward=3, rise_share=0.4, apart=11, inhibition=1.0, refractory=19,
-    audible_db=2.0, fade_share=0.3, hold=3,
+    bias=-3.5, back=2, forward=3, rise_share=0.4, apart=11, inhibition=0.9, refractory=29,
+    audible_db=0.7, fade_share=0.15, hold=4, spill=0.09,
 )  # fmt: skip
 
 _SYLLABLE = Grain(
     frames=1, smoothing=2, floor_s=8.0, range_db=48.0, most_spread_db=1.8, margin=1.5,
     whitening=0.54, knee=49.0, least_jump=0.2,
     spans=Spans(
-        lag=2, ahead=8, behind=7, skip=1, memory=40, pause_from=3, pause_to=7, dip_ahead=6,
-        dip_behind=6, context=300, soft=0.08, pause_level=0.49, pause_share=0.2, edge=0.7,
+        lag=2, ahead=8, behind=7, memory=40, pause_from=3, pause_span=7, dip_ahead=6, dip_behind=6,
+        context=300, soft=0.08, pause_level=0.49, pause_share=0.2, edge=0.7,
     ),
     weights=Cues(
-        jump=0.6, level=5.6, breadth=-4.3, before=1.4, pause=11.6, dip=1.2, prominence=1.1,
+        jump=0.9, level=6.2, breadth=-4.7, before=1.4, pause=12.3, dip=1.0, prominence=1.1,
     ),
-    bias=-11.7, back=4, forward=4, rise_share=0.4, apart=7, inhibition=1.7, refractory=29,
-    audible_db=2.0, fade_share=0.3, hold=3,
+    bias=-12.4, back=4, forward=4, rise_share=0.4, apart=7, inhibition=1.4, refractory=29,
+    audible_db=0.51, fade_share=0.15, hold=2, spill=0.3,
 )  # fmt: skip
 
 _HIT = Grain(
-    frames=1, smoothing=2, floor_s=8.0, range_db=90.0, most_spread_db=1.8, margin=0.0,
+    frames=1, smoothing=2, floor_s=8.0, range_db=70.0, most_spread_db=1.8, margin=0.5,
     whitening=0.4, knee=20.0, least_jump=0.05,
     spans=Spans(
-        lag=2, ahead=3, behind=12, skip=1, memory=30, pause_from=3, pause_to=12, dip_ahead=6,
+        lag=2, ahead=3, behind=12, memory=30, pause_from=3, pause_span=12, dip_ahead=6,
         dip_behind=6, context=300, soft=0.11, pause_level=0.2, pause_share=0.2, edge=0.7,
     ),
     weights=Cues(
-        jump=2.1, rise=3.4, before=-0.9, dip=0.5, prominence=2.8,
+        jump=3.7, level=2.1, breadth=-0.8, rise=3.8, before=-0.8, dip=0.4, prominence=0.3,
     ),
-    bias=3.3, back=2, forward=3, rise_share=0.4, apart=7, inhibition=4.0, refractory=50,
-    audible_db=2.0, fade_share=0.3, hold=3,
+    bias=-0.3, back=2, forward=3, rise_share=0.4, apart=8, inhibition=3.2, refractory=53,
+    audible_db=2.0, fade_share=0.4, hold=3, spill=0.1,
 )  # fmt: skip
 
 GRAINS: dict[GrainName, Grain] = {
     "event": _EVENT,
     "steady": _STEADY,
+    "phrase": _PHRASE,
     "call": _CALL,
     "syllable": _SYLLABLE,
     "hit": _HIT,

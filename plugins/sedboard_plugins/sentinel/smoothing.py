@@ -17,17 +17,18 @@ def _pooled(power: Samples, frames: int, bands: int) -> Samples:
     """Means over tiles of frames x bands, each kept within reach of its row's total."""
     steps, width = len(power) // frames, power.shape[1] // bands
     out = np.empty((steps, width), np.float32)
-    row = np.empty(power.shape[1], np.float32)
+    row = np.zeros(power.shape[1], np.float32)
     for step in range(steps):
-        row[:] = 0
+        whole = np.float32(0)
         for frame in range(step * frames, (step + 1) * frames):
             for band in range(len(row)):
                 row[band] += power[frame, band]
-        least = np.float32(row.sum() * _DEPTH + _SILENCE)
+                whole += power[frame, band]
+        least = np.float32(whole * _DEPTH + _SILENCE)
         for band in range(width):
             total = least
             for member in range(band * bands, (band + 1) * bands):
-                total += row[member]
+                total, row[member] = total + row[member], 0
             out[step, band] = total * np.float32(1 / (frames * bands))
     return out
 

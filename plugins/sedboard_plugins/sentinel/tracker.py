@@ -57,7 +57,8 @@ class Tracker:
             for winner in winners
             if (confidence := self._confidence(winner)) > self._threshold
         ]
-        sounding, self._sounding, ended = self._sounding + begun, [], []
+        ended: list[Sounding] = []
+        sounding, self._sounding = self._sounding + begun, []
         for event in sounding:
             over = event.follow(maps.sharp, origin, self._grain, round(LONGEST_S / self.step_s))
             (ended if over or last else self._sounding).append(event)
@@ -67,8 +68,8 @@ class Tracker:
         """The same in seconds and Hz."""
         if not found:
             return Events(scores=(), low_hz=(), high_hz=())
-        weights, pooled = np.array([event.weights for event in found]), self._grain.bands
-        strong = weights >= _EXTENT_SHARE * weights.max(axis=1, keepdims=True)
+        gains, pooled = np.array([event.gains for event in found]), self._grain.bands
+        strong = gains >= _EXTENT_SHARE * gains.max(axis=1, keepdims=True)
         return Events(
             [event.onset * self.step_s for event in found],
             [event.offset * self.step_s for event in found],
@@ -82,6 +83,7 @@ class Tracker:
         jump = jumps(maps.excess, grain.spans.lag, grain.spans.edge)
         padded = np.concatenate([[0], jump, [0]])
         peaks = (jump > np.maximum(padded[:-2], grain.least_jump)) & (jump >= padded[2:])
+        peaks[-grain.forward :] = False  # At the very end, too little follows to judge by.
         steps = start + np.flatnonzero(peaks[start:stop])
         cues = measure(
             maps.excess, maps.texture, maps.total, jump, steps, grain.spans,
@@ -95,27 +97,19 @@ class Tracker:
 
     def _winners(self, candidates: list[_Candidate], seen: int, last: bool) -> list[_Candidate]:
         """Of candidates too close to be two events, the best. `seen` steps have been searched."""
-        grain, winners = self._grain, []
-        for candidate in candidates:
-            if candidate.onset < self._latest_onset:
-                candidate = candidate._replace(onset=self._latest_onset)
-            self._latest_onset = candidate.onset
-            if (
-                self._leader is None
-                or candidate.score > self._leader.score
-                or self._clear(candidate.onset)
-            ):
-                if self._leader is not None and self._clear(candidate.onset):
-                    winners.append(self._leader)
-                self._leader = candidate
-        if self._leader is not None and (last or self._clear(seen - grain.back)):
-            winners.append(self._leader)
-            self._leader = None
+        apart, leader, winners = self._grain.apart, self._leader, []
+        for step, onset, score in candidates:
+            self._latest_onset = onset = max(onset, self._latest_onset)
+            if leader and onset > leader.onset + apart:
+                winners.append(leader)
+                leader = None
+            if not leader or score > leader.score:
+                leader = _Candidate(step, onset, score)
+        if leader and (last or seen - self._grain.back > leader.onset + apart):
+            winners.append(leader)
+            leader = None
+        self._leader = leader
         return winners
-
-    def _clear(self, onset: int) -> bool:
-        """Whether an onset is too late to compete with the leader."""
-        return self._leader is not None and onset > self._leader.onset + self._grain.apart
 
     def _confidence(self, winner: _Candidate) -> float:
         """A sound that is still unfolding explains what follows its onset, less and less."""
@@ -133,9 +127,8 @@ class Tracker:
 
     def _begin(self, winner: _Candidate, confidence: float, maps: Maps, origin: int) -> Sounding:
         grain, at, onset = self._grain, winner.step - origin, winner.onset
-        weights = risen(maps.excess, at, grain.back, grain.forward)
+        gains = risen(maps.excess, at, grain.back, grain.forward)
         before = maps.sharp[max(onset - origin - grain.back, 0) : onset - origin]
-        base = (
-            np.maximum(maps.base[at], before.min(axis=0)) if len(before) else maps.base[at].copy()
-        )
-        return Sounding(onset, confidence, weights, base, offset=onset + 1, followed=onset)
+        base = np.maximum(maps.base[at], before.min(axis=0) if len(before) else -np.inf)
+        weights = gains + grain.spill * gains.max()
+        return Sounding(onset, confidence, gains, weights, base, offset=onset + 1, followed=onset)
