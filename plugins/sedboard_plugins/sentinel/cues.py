@@ -13,10 +13,12 @@ from sedboard import Floats, Ints, Samples, compiled
 
 
 class Cues(NamedTuple):
-    """A weight for each cue. The first eight cues are ln(size + soft); sizes are RMS over bands."""
+    """A weight for each cue. The first nine cues are ln(size + soft); sizes are RMS over bands."""
 
     jump: float = 0
     """What the bands gain at this instant."""
+    attack: float = 0
+    """The excess in the first third of what is ahead. A ripple before a loud sound has none."""
     level: float = 0
     """The excess ahead."""
     breadth: float = 0
@@ -153,6 +155,7 @@ def measure(
         at = steps[index]
         past, end = max(at - 1, 0), at + spans.ahead
         after, before = band_rms(excess, at, end), band_rms(excess, past - spans.behind, past)
+        first = band_rms(excess, at, at + spans.ahead // 3)
         level, breadth = _over(after, after, 0.0), 0.0
         for band in range(len(after)):
             breadth += after[band] / len(after)
@@ -178,8 +181,8 @@ def measure(
                 trough = min(trough, total[step])
 
         sizes = (
-            jump[at], level, breadth, _over(after, before, 1.0), _over(before, before, 0.0),
-            novelty, _TEXTURE_GAIN * lost, _TEXTURE_GAIN * burst,
+            jump[at], _over(first, first, 0.0), level, breadth, _over(after, before, 1.0),
+            _over(before, before, 0.0), novelty, _TEXTURE_GAIN * lost, _TEXTURE_GAIN * burst,
         )  # fmt: skip
         for cue in range(len(sizes)):
             out[index, cue] = log(sizes[cue] + spans.soft)

@@ -70,20 +70,20 @@ _EVENT = Grain(
         gap_from=4, gap_span=8,
     ),
     weights=Cues(
-        jump=0.1, level=2.6, breadth=-3.1, rise=2.4, before=0.1, novelty=3.3, texture_lost=1.4,
-        texture_burst=-0.1, pause=2.0, gap=2.9, prominence=0.3,
+        attack=0.6, level=2.3, breadth=-3.0, rise=2.4, novelty=3.4, texture_lost=1.5,
+        texture_burst=-0.6, pause=2.6, gap=3.1, prominence=0.4,
     ),
-    bias=0.7, back=3, forward=6, rise_share=0.22, apart=18, inhibition=3.8, refractory=55,
+    bias=0.1, back=3, forward=6, rise_share=0.22, apart=18, inhibition=3.2, refractory=55,
     audible_db=1.4, fade_share=0.11, hold=22, spill=0.011,
 )  # fmt: skip
 
 _STEADY = replace(
     _EVENT,
     weights=Cues(
-        jump=0.5, level=1.2, breadth=-1.0, rise=0.8, before=0.2, novelty=3.0, texture_lost=3.7,
-        texture_burst=-1.3, pause=5.7, gap=3.7, prominence=1.2,
+        attack=0.8, level=0.7, breadth=-0.6, rise=0.8, novelty=3.0, texture_lost=3.6,
+        texture_burst=-1.2, pause=5.6, gap=3.9, prominence=1.4,
     ),
-    bias=0.3, inhibition=3.3, refractory=45,
+    bias=-0.1, inhibition=2.9, refractory=46,
 )  # fmt: skip
 
 _PHRASE = Grain(
@@ -97,7 +97,7 @@ _PHRASE = Grain(
         novelty=2.5, pause=14.5, dip=1.3, prominence=1.1,
     ),
     bias=-14.8, back=5, forward=6, rise_share=0.4, apart=24, inhibition=2.9, refractory=85,
-    audible_db=0.7, fade_share=0.057, hold=18, spill=0.5,
+    audible_db=0.7, fade_share=0.057, hold=23, spill=0.5,
 )  # fmt: skip
 
 _CALL = Grain(

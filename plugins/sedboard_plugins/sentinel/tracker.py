@@ -8,7 +8,7 @@ import numpy as np
 
 from sedboard import Events, Floats, Samples
 from sedboard_plugins.sentinel.bounds import Sounding, risen, traced
-from sedboard_plugins.sentinel.cues import jumps, measure
+from sedboard_plugins.sentinel.cues import Cues, jumps, measure
 from sedboard_plugins.sentinel.floor import Floor, Maps
 from sedboard_plugins.sentinel.grains import Grain
 from sedboard_plugins.sentinel.sliding import Sliding
@@ -16,6 +16,7 @@ from sedboard_plugins.sentinel.smoothing import Smoother
 
 LONGEST_S = 60
 _LEAST_SCORE = -4
+_LEAST_ATTACK = 0.3  # of the level; less is a ripple of the background before the true onset
 _EXTENT_SHARE = 0.1
 
 
@@ -90,7 +91,9 @@ class Tracker:
             grain.weights.novelty != 0,
         )  # fmt: skip
         scores = cues @ np.array(grain.weights) + grain.bias
-        steps, scores = steps[scores > _LEAST_SCORE], scores[scores > _LEAST_SCORE]
+        named = Cues(*cues.T)
+        kept = (scores > _LEAST_SCORE) & (np.exp(named.attack - named.level) > _LEAST_ATTACK)
+        steps, scores = steps[kept], scores[kept]
         onsets = traced(maps, steps, grain.back, grain.forward, grain.rise_share)
         columns = (origin + steps).tolist(), (origin + onsets).tolist(), scores.tolist()
         return list(map(_Candidate, *columns))
