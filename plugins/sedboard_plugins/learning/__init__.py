@@ -1,0 +1,1 @@
+"""What the trained detectors share: windows, features, augmentation and the training loop."""
