@@ -10,8 +10,8 @@ Departures from the paper, which gives no anchor sizes, optimiser or thresholds:
 - VGG-16 stays frozen, so each training picture passes through it once.
 - Its last map steps by 0.37 s, more than an onset's usual tolerance. A trained neck merges it with
   the two finer maps, to a step of 93 ms, and adds context along time.
-- The second stage also looks across both ends of a box, and moves them by times rather than by
-  shares of its length.
+- The second stage places each end of a box by choosing among the steps within 0.65 s of it, not
+  by regressing a share of the box's length, so long events are timed as well as short ones.
 - With `whiten`, each band is measured from its background level before scaling.
 - Training pictures are augmented crops, only as long as the labelled events need.
 """
@@ -34,9 +34,9 @@ class Eventness(TrainableDetector):
     """A model on the Hugging Face hub, or a local .safetensors file with VGG-16's `features`."""
     window_s: float = Field(15.0, ge=3, le=120)
     whiten: bool = True
-    pictures: int = Field(4000, ge=8)
+    pictures: int = Field(3000, ge=8)
     """The most training pictures; a small training set gives fewer."""
-    steps: int = Field(4000, ge=1)
+    steps: int = Field(3000, ge=1)
     """The most training steps, of 8 pictures each; fewer pictures take fewer."""
     learning_rate: float = Field(2e-3, gt=0)
 

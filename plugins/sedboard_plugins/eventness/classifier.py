@@ -1,6 +1,7 @@
 """The second stage: names each proposed region and refines its box."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,14 +9,13 @@ from torchvision.ops import box_iou, clip_boxes_to_image, roi_align
 
 from sedboard_plugins.eventness.backbone import STRIDE
 
-_INSIDE = (4, 10)
-_ACROSS_END = (2, 10)
-_REACH_FRAMES = 25
-_MOVE_UNIT = 8
-_HIDDEN = 192
-_SUREST, _OTHERS, _JITTERED = 8, 14, 6
-_SIDE_WEIGHTS = (0.12, 0.02, 0.04, 0.02)
-_REFINEMENTS = 2
+_INSIDE = (4, 8)
+_COLUMNS, _COLUMNS_POOLED = 15, 3
+_SIDE_UNIT = 8
+_HIDDEN, _END_HIDDEN = 192, 24
+_SUREST, _OTHERS, _JITTERED = 8, 12, 6
+_PLACING_WEIGHTS = (0.4, 0.2, 0.02, 0.02)
+_REFINEMENTS = 3
 _NO_MATCH, _FULL_MATCH = 0.35, 0.8
 
 
@@ -34,6 +34,30 @@ def tidied(boxes: Tensor, features: Tensor) -> Tensor:
     return torch.cat([inside[:, :2], torch.maximum(inside[:, 2:], inside[:, :2] + 1)], dim=1)
 
 
+class Verdict(NamedTuple):
+    """Per region: class logits, logits over `_COLUMNS` for each end, and moves of low and high."""
+
+    classes: Tensor
+    ends: Tensor
+    sides: Tensor
+
+
+class EndFinder(nn.Module):
+    """Scores each column around one end of a region as the place where the event ends or starts."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.local = nn.Conv1d(channels, _END_HIDDEN, 3, padding=1, padding_mode="replicate")
+        self.region = nn.Linear(_HIDDEN, _END_HIDDEN)
+        self.place = nn.Parameter(torch.zeros(_END_HIDDEN, _COLUMNS))
+        self.score = nn.Linear(_END_HIDDEN, 1)
+
+    def forward(self, columns: Tensor, region: Tensor) -> Tensor:
+        hidden = (self.local(columns) + self.region(region)[..., None] + self.place).relu()
+        logits: Tensor = self.score(hidden.transpose(1, 2))[..., 0]
+        return logits
+
+
 class Classifier(nn.Module):
     """Class 0 is the background.
 
@@ -43,18 +67,17 @@ class Classifier(nn.Module):
 
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
-        inputs = 2 * channels * (_INSIDE[0] + _ACROSS_END[1]) + 3
+        inputs = 2 * channels * (_INSIDE[0] + _COLUMNS // _COLUMNS_POOLED) + 3
         self.hidden = nn.Sequential(
             nn.Linear(inputs, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _HIDDEN), nn.ReLU()
         )
         self.name = nn.Linear(_HIDDEN, classes + 1)
-        self.move = nn.Linear(_HIDDEN, 4)
+        self.ends = nn.ModuleList([EndFinder(channels), EndFinder(channels)])
+        self.sides = nn.Linear(_HIDDEN, 2)
 
-    def forward(self, features: Tensor, regions: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """The class logits of each picture's regions, and how far to move their four sides."""
-        boxes = torch.cat(list(regions))
+    def forward(self, features: Tensor, regions: Sequence[Tensor]) -> Verdict:
         picture = torch.cat([torch.full_like(r[:, 0], i) for i, r in enumerate(regions)])
-        start, low, end, high = boxes.T
+        start, low, end, high = torch.cat(list(regions)).T
         features = features.contiguous()
 
         def pooled(left: Tensor, right: Tensor, grid: tuple[int, int]) -> Tensor:
@@ -62,14 +85,17 @@ class Classifier(nn.Module):
             cells: Tensor = roi_align(features, rois, grid, 1 / STRIDE, 1, aligned=True)
             return cells
 
-        inside = pooled(start, end, _INSIDE)
-        parts = [inside.mean(dim=3), inside.amax(dim=3)] + [
-            pooled(at - _REACH_FRAMES, at + _REACH_FRAMES, _ACROSS_END).mean(dim=2)
-            for at in (start, end)
+        inside, reach = pooled(start, end, _INSIDE), _COLUMNS * STRIDE / 2
+        across = [pooled(at - reach, at + reach, (2, _COLUMNS)).mean(dim=2) for at in (start, end)]
+        parts = [
+            inside.mean(dim=3),
+            inside.max(dim=3).values,
+            *(columns.unflatten(2, (-1, _COLUMNS_POOLED)).mean(dim=3) for columns in across),
+            torch.stack([(end - start).log(), low / _SIDE_UNIT, high / _SIDE_UNIT], dim=1),
         ]
-        shape = torch.stack([(end - start).log(), low / _MOVE_UNIT, high / _MOVE_UNIT], dim=1)
-        hidden = self.hidden(torch.cat([*(part.flatten(1) for part in parts), shape], dim=1))
-        return self.name(hidden), self.move(hidden) * _MOVE_UNIT
+        hidden = self.hidden(torch.cat([part.flatten(1) for part in parts], dim=1))
+        ends = [finder(columns, hidden) for finder, columns in zip(self.ends, across, strict=True)]
+        return Verdict(self.name(hidden), torch.stack(ends, dim=1), self.sides(hidden) * _SIDE_UNIT)
 
     def loss(
         self,
@@ -88,19 +114,32 @@ class Classifier(nn.Module):
             regions.append(tidied(torch.cat([proposed[:_SUREST], others, near]), features))
             matches.append(_matched(regions[-1], true, labels))
         goal, label, fit = map(torch.cat, zip(*matches, strict=True))
-        logits, moves = self(features, regions)
-        log_p = logits.log_softmax(dim=1)
+        verdict = self(features, regions)
+        log_p = verdict.classes.log_softmax(dim=1)
         naming = -(fit * log_p.gather(1, label[:, None])[:, 0] + (1 - fit) * log_p[:, 0]).mean()
-        wanted = (goal - torch.cat(regions)).clamp(-_REACH_FRAMES, _REACH_FRAMES)[fit > 0]
-        miss = nn.functional.smooth_l1_loss(moves[fit > 0], wanted, reduction="none").sum(dim=0)
-        total: Tensor = naming + miss @ miss.new_tensor(_SIDE_WEIGHTS) / max(len(wanted), 1)
+
+        wanted, moves = goal - torch.cat(regions), _column_moves(features)
+        distance = (wanted[:, ::2, None].clamp(moves[0], moves[-1]) - moves).abs()
+        ends = -((1 - distance / STRIDE).relu() * verdict.ends.log_softmax(dim=2)).sum(dim=2)
+        sides = nn.functional.smooth_l1_loss(verdict.sides, wanted[:, 1::2], reduction="none")
+        placing = torch.cat([ends, sides], dim=1) @ ends.new_tensor(_PLACING_WEIGHTS)
+        total: Tensor = naming + placing[fit > 0].sum() / (fit > 0).sum().clamp(min=1)
         return total
 
     def find(self, features: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
         """Refine the boxes of one picture, then give their probabilities, background left out."""
+        moves = _column_moves(features)
         for _ in range(_REFINEMENTS):
-            boxes = tidied(boxes + self(features, [boxes])[1], features)
-        return boxes, self(features, [boxes])[0].softmax(dim=1)[:, 1:]
+            verdict = self(features, [boxes])
+            near_best = (moves - moves[verdict.ends.argmax(dim=2, keepdim=True)]).abs() <= STRIDE
+            ends = verdict.ends.masked_fill(~near_best, -torch.inf).softmax(dim=2) @ moves
+            boxes = tidied(boxes + torch.stack([ends, verdict.sides], dim=2).flatten(1), features)
+        return boxes, self(features, [boxes]).classes.softmax(dim=1)[:, 1:]
+
+
+def _column_moves(like: Tensor) -> Tensor:
+    """The frames from an end of a region to each column around it."""
+    return (torch.arange(_COLUMNS, dtype=like.dtype, device=like.device) - _COLUMNS // 2) * STRIDE
 
 
 def _matched(regions: Tensor, true: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:

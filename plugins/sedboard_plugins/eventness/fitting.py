@@ -73,18 +73,9 @@ def fit(detector: "Eventness", training: Training) -> Weights:
     if dev_crops:
         dev_count = max(count // _PICTURES_PER_DEV_PICTURE, _BATCH)
         dev.fill(lambda: dev_crops.plain(rng), dev_count, Stage(training, 0.55, 0.58))
-    return vgg | learn(detector, training, pictures, dev, backbone.channels)
 
-
-def learn(
-    detector: "Eventness",
-    training: Training,
-    pictures: Gallery,
-    dev: Gallery,
-    channels: Sequence[int],
-) -> Weights:
     with seeded(detector.seed):
-        network = placed(Network(channels, len(training.labels)))
+        network = placed(Network(backbone.channels, len(training.labels)))
     network.anchors.match(torch.cat(pictures.boxes))
 
     def batches(rng: np.random.Generator, count: int) -> Iterator[list[int]]:
@@ -100,10 +91,10 @@ def learn(
         rounds=_ROUNDS,
         steps_per_round=-(-steps // _ROUNDS),
         learning_rate=detector.learning_rate,
-        judged_from=_ROUNDS - 2,
+        judged_from=_ROUNDS - 1,
         weight_decay=0.05,
     )
-    return train(
+    return vgg | train(
         network,
         batches,
         lambda chosen: pictures.loss(network, chosen),

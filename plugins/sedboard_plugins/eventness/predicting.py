@@ -36,8 +36,15 @@ def predictor(detector: "Eventness", weights: Weights, labels: tuple[str, ...]) 
     return lambda audio: stitched_events(audio, find, size, size // 3)
 
 
+def _weighted_median(values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """One median for each row of weights."""
+    ordered, order = values.sort()
+    below = weights[:, order].cumsum(dim=1)
+    return ordered[(below < below[:, -1:] / 2).sum(dim=1)]
+
+
 def as_events(boxes: torch.Tensor, probabilities: torch.Tensor, labels: tuple[str, ...]) -> Events:
-    """Keep the surest box of each event, moved to the weighted mean of those that agree with it.
+    """Keep the surest box of each event, moved to the weighted median of those that agree with it.
 
     It suppresses the boxes that span the same time, and those of its class that it mostly
     covers or that mostly cover it. Frequency plays no part: a sound's harmonics are one event.
@@ -54,7 +61,7 @@ def as_events(boxes: torch.Tensor, probabilities: torch.Tensor, labels: tuple[st
             kept.append(row)
             free &= ~rivals[row]
     votes = agree[kept] * probabilities.T[classes[kept]].square()
-    start, low, end, high = (votes @ boxes / votes.sum(dim=1, keepdim=True)).double().numpy().T
+    start, low, end, high = (_weighted_median(side, votes).double().numpy() for side in boxes.T)
     return Events(
         MEL.seconds(start - LEAD_IN),
         MEL.seconds(np.maximum(start, end) - LEAD_IN),

@@ -51,7 +51,8 @@ class Mel:
         return seconds * self.rate / self.hop + 0.5
 
     def seconds(self, columns: Floats) -> Floats:
-        return np.maximum(columns - 0.5, 0) * self.hop / self.rate
+        times: Floats = np.maximum(columns - 0.5, 0) * self.hop / self.rate
+        return times
 
     def rows(self, hz: Floats) -> Floats:
         """Frequencies as positions in the picture, where band i spans i to i + 1."""
