@@ -81,8 +81,9 @@ class FolderPreset(Dataset):
         return splits
 
     def caveats(self, splits: Mapping[Split, Sequence[Clip]]) -> Sequence[str]:
-        audio = select(self.root, "audio", self.manifest().audio, audio_files(self.root))
-        return [*self.standing_caveats, *left_out(audio, splits)]
+        manifest = self.manifest()
+        audio = select(self.root, "audio", manifest.audio, audio_files(self.root))
+        return [*self.standing_caveats, *manifest.caveats, *left_out(audio, splits)]
 
     def _inside(self, path: str) -> Path:
         """A table may name any path, but only audio in the folder is ever opened."""

@@ -163,6 +163,8 @@ def test_real_folders(real_data, name, size):
 def test_a_leaderboard_written_into_the_folder_is_not_read_as_annotations(cli, tmp_path):
     soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 16_000), 8000)
     (tmp_path / "a.txt").write_text("0.5\t1.0\tdog\n")
+    (tmp_path / "dataset.toml").write_text('caveats = "re-encoded"')
     first, second = (cli("run", "-d", "energy", "-D", ".", "--json") for _ in range(2))
     assert second.stdout == first.stdout
     assert "not read" not in second.stderr
+    assert "(re-encoded)" in (tmp_path / "results" / "README.md").read_text(encoding="utf-8")

@@ -24,6 +24,8 @@ class Manifest(ReaderOptions):
     """The keys of `dataset.toml`. All are optional, and reader options stand among them."""
 
     title: str = ""
+    caveats: Texts = ()
+    """Words that stand beside the title in every table, such as "re-encoded"."""
     licence: str = ""
     citation: str = ""
     protocols: Annotated[Texts, Field(min_length=1)] | None = None
