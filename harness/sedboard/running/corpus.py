@@ -133,10 +133,14 @@ def _join(dataset: Dataset, caveats: Sequence[str]) -> str | None:
     own = changed(dataset)
     if dataset.downloads and not caveats:
         own.pop("path", None)
-    if own.get("allow_missing") or any(
-        isinstance(value, Path) or (isinstance(value, str) and Path(value).exists())
-        for value in own.values()
-    ):
+    if own.get("allow_missing") or any(map(_names_a_file, own.values())):
         return None
     shown = public_parameters(dataset)
     return spelled(dataset.name, {key: shown[key] for key in own})
+
+
+def _names_a_file(value: object) -> bool:
+    """Text counts too: a parameter may hold another dataset's argument, such as NAME=PATH."""
+    if isinstance(value, str):
+        return "/" in value or "\\" in value or Path(value.rpartition("=")[2] or "-").exists()
+    return isinstance(value, Path)

@@ -40,7 +40,7 @@ class Sentinel(Detector):
         {"grain": "syllable", "low_hz": 150, "time_scale": 3},
         {"grain": "hit"},
     )
-    developed_on = ("dcase2016-task2", "nips4bplus", "mdb-drums", "office-mix", "demo")
+    developed_on = ("dcase2016-task2", "nips4bplus", "mdb-drums", "office-mix", "urban-mix", "demo")
 
     grain: GrainName = "event"
     """What counts as one event."""
