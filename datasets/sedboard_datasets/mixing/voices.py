@@ -48,7 +48,8 @@ def knock(random: Generator) -> Floats:
 
 def chirp(random: Generator) -> Floats:
     times = _times(random.uniform(0.06, 0.14))
-    hz = np.geomspace(*random.uniform(2200, 5500, 2), num=len(times))
+    first_hz, last_hz = random.uniform(2200, 5500, 2)
+    hz = np.geomspace(first_hz, last_hz, len(times))
     note = _tone(hz, np.array([1, 0.1])) * np.hanning(len(times))
     return _repeated(
         random, note, int(random.integers(2, 6)), times[-1] + random.uniform(0.03, 0.1)
