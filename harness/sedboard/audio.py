@@ -1,6 +1,7 @@
 """Mono audio as a detector sees it: samples and a rate, whole or block by block."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -71,7 +72,10 @@ class Audio:
         """The same sound at another rate, with no delay. None keeps the rate."""
         if sample_rate is None or sample_rate == self.sample_rate:
             return self
-        return self.shared(_resampled, sample_rate)
+        # A copy, since a cycle through the shared work would keep all of it until a collection.
+        result = copy(self.shared(_resampled, sample_rate))
+        result._work = self._work
+        return result
 
     def shared(self, compute: Callable[..., T], *args: Hashable) -> T:
         """`compute(audio, *args)`, worked out once for all detectors. Do not change the result."""
@@ -103,21 +107,27 @@ class Audio:
 
 
 def _joined(audio: Audio) -> Audio:
-    return Audio(np.concatenate([np.empty(0, np.float32), *audio.blocks()]), audio.sample_rate)
+    """Each block is copied as it comes, so that the next can reuse its memory."""
+    whole, filled = np.empty(round(audio.duration * audio.sample_rate) + 1, np.float32), 0
+    for block in audio.blocks():
+        if (end := filled + len(block)) > len(whole):
+            whole = np.resize(whole, 2 * end)
+        whole[filled:end], filled = block, end
+    return Audio(whole[:filled], audio.sample_rate)
 
 
 def _resampled(audio: Audio, sample_rate: int) -> Audio:
     import soxr
 
+    source, source_rate = audio._read, audio.sample_rate
+
     def read() -> Iterator[Samples]:
-        stream = soxr.ResampleStream(audio.sample_rate, sample_rate, 1)
-        yield from map(stream.resample_chunk, audio.blocks())
+        stream = soxr.ResampleStream(source_rate, sample_rate, 1)
+        yield from map(stream.resample_chunk, source())
         yield stream.resample_chunk(np.empty(0, np.float32), last=True)
 
     result = Audio.streamed(read, sample_rate, audio.duration)
     if audio._whole is not None:
-        result = _joined(result)
-    elif audio._work.spool_folder is not None:
-        result = result.spooled(audio._work.spool_folder)
-    result._work = audio._work
-    return result
+        return _joined(result)
+    folder = audio._work.spool_folder
+    return result if folder is None else result.spooled(folder)
