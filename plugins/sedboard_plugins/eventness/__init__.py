@@ -28,7 +28,7 @@ class Eventness(TrainableDetector):
     sample_rate = 44_100
     rule = Rule(threshold=0.5, scale="absolute")
     requires = ("torch", "torchvision", "huggingface_hub", "safetensors")
-    developed_on = ("urban-mix",)
+    developed_on = ("urban-mix", "office-mix")
 
     backbone: str = "timm/vgg16.tv_in1k"
     """A model on the Hugging Face hub, or a local .safetensors file with VGG-16's `features`."""
