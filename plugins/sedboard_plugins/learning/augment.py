@@ -63,10 +63,10 @@ def mixed(rng: Generator, scene: Scene, other: Scene, spread_db: float) -> Scene
     level = np.median(scene.floor / other.floor)
     other = other.scaled(level * from_db(rng.uniform(-spread_db, spread_db)))
     both = scene + other
-    return both if _audible(scene, both.floor) and _audible(other, both.floor) else scene
+    return both if audible(scene, both.floor) and audible(other, both.floor) else scene
 
 
-def _audible(scene: Scene, floor: Floats) -> bool:
+def audible(scene: Scene, floor: Floats) -> bool:
     """Whether each event's start, in its best band, stays clear of `floor` or loses little."""
     for start in scene.boxes[:, 0].clip(0).astype(int):
         excess = scene.power[start : start + _ATTACK_FRAMES].mean(axis=0) - scene.floor

@@ -112,9 +112,10 @@ class Crops:
             if not len(scene.boxes) and not self._isolated:
                 scene = scene.scaled(1 / scene.floor)
                 return warped(scene, self.frames, rng.uniform(-0.3, 0.3) * self._mel.bands)
-        return self._hiss(rng)
+        return self.hiss(rng)
 
-    def _hiss(self, rng: Generator) -> Scene:
+    def hiss(self, rng: Generator) -> Scene:
+        """A crop of white noise."""
         return self._white.cut(int(rng.integers(len(self._white.power) - self.frames)), self.frames)
 
     def _cut(self, rng: Generator, frames: int, at_event: float = _AT_AN_EVENT) -> Scene:
@@ -137,7 +138,7 @@ class Crops:
         bands = self._mel.bands
         colour = from_db(np.linspace(0, -rng.uniform(0, 50), bands) + 4 * wavy(rng, bands, 6))
         level = scene.power.sum(axis=1).max() / colour.sum() * from_db(-rng.uniform(0, 30))
-        return scene + recoloured(rng, self._hiss(rng), colour * level)
+        return scene + recoloured(rng, self.hiss(rng), colour * level)
 
 
 def _pick(rng: Generator, cumulative_weights: Floats) -> int:

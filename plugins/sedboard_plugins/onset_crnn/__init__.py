@@ -6,10 +6,11 @@ candidate event: its confidence is the probability near the peak, its class come
 two, and it ends where its class's activity does. A threshold only chooses among the candidates,
 so it moves no boundary, and an onset inside another event is found like any other.
 
-It hears 64 mel bands at 32 kHz in two views: each band over its own background, which shows faint
-sounds, and what exceeds the background over the mean background, which keeps a sound's spectrum.
-Gain changes nothing. It trains on augmented crops (`sedboard_plugins.learning.crops`), and its
-outputs are averaged over three pitches, a band apart.
+It hears 64 mel bands at 32 kHz in three views: each band over its own background, which shows
+faint sounds; what exceeds the background over the mean background, which keeps a sound's spectrum;
+and each band against how much it usually varies, which discounts a restless background. Gain
+changes nothing. It trains on augmented crops (`sedboard_plugins.learning.crops`), some with
+made-up clatter added. Its outputs are averaged over its members and three pitches, a band apart.
 """
 
 from pydantic import Field
@@ -29,8 +30,10 @@ class OnsetCrnn(TrainableDetector):
     hop_ms: int | None = Field(None, ge=2, le=32)
     """By default 10 if the median labelled event is shorter than 0.3 s, else 20."""
     window_s: float = Field(15.0, ge=3, le=120)
-    steps: int = Field(7000, ge=1)
+    steps: int = Field(6000, ge=1)
     """The most training steps, of 8 crops each; a small training set takes fewer."""
+    members: int = Field(2, ge=1, le=16)
+    """Networks that train side by side, and are averaged."""
     learning_rate: float = Field(4e-3, gt=0)
 
     def fit(self, training: Training) -> Weights:

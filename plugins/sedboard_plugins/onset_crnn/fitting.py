@@ -14,7 +14,9 @@ from sedboard_plugins.learning.labels import event_durations
 from sedboard_plugins.learning.loop import Schedule, train
 from sedboard_plugins.learning.progress import Stage
 from sedboard_plugins.learning.scene import Scene
-from sedboard_plugins.onset_crnn.network import ONSET_SPREAD, STEP, Network, front_end
+from sedboard_plugins.onset_crnn.clatter import with_clatter
+from sedboard_plugins.onset_crnn.network import ONSET_SPREAD, STEP, Network
+from sedboard_plugins.onset_crnn.views import front_end
 
 if TYPE_CHECKING:
     from sedboard_plugins.onset_crnn import OnsetCrnn
@@ -25,6 +27,7 @@ _PASSES_OVER_AUDIO = 40
 _FEWEST_STEPS = 600
 _DEV_BATCHES = 16
 _SHORT_EVENT_S = 0.3
+_CLATTER = 0.4
 _ONSET_WEIGHT = 8.0
 _CLASS_WEIGHT = 0.3
 
@@ -44,7 +47,7 @@ def _loss(network: Network, scenes: Sequence[Scene]) -> torch.Tensor:
     """Cross-entropies. That of the class at an onset counts only where there is one."""
     logits = network(scenes)
     targets = np.stack([_targets(scene, logits.activity.shape[2]) for scene in scenes], axis=1)
-    bumps, active = torch.from_numpy(targets).to(device())
+    bumps, active = torch.from_numpy(targets).to(device()).tile(len(network.members), 1, 1)
     onset = bumps.amax(dim=2)
     near = onset > 0.1
     height = onset[near][:, None]
@@ -65,10 +68,14 @@ def fit(detector: "OnsetCrnn", training: Training) -> Weights:
     mel = front_end((detector.hop_ms or (10 if short else 20)) * 32)
     crops, dev = training_crops(training, mel, detector.window_s, share=0.08)
     with seeded(detector.seed):
-        network = placed(Network(len(training.labels)))
+        network = placed(Network(len(training.labels), detector.members))
+
+    def draw(rng: np.random.Generator) -> Scene:
+        scene = crops.augmented(rng)
+        return with_clatter(rng, scene, crops.hiss(rng)) if rng.random() < _CLATTER else scene
 
     def batches(rng: np.random.Generator, count: int) -> Iterator[list[Scene]]:
-        return ([crops.augmented(rng) for _ in range(_BATCH)] for _ in range(count))
+        return ([draw(rng) for _ in range(_BATCH)] for _ in range(count))
 
     def validate() -> float:
         rng = np.random.default_rng(detector.seed)
