@@ -113,14 +113,28 @@ def hours(dataset: str, work: Path) -> None:
 
 
 def clips(dataset: str, work: Path) -> None:
-    for count in (1_000, 10_000):
+    for count in (10, 1_000, 10_000):
         (folder := work / f"clips{count}").mkdir()
         for number in range(count):
             soundfile.write(folder / f"{number}.wav", scene(3, number), RATE)
         (folder / "labels.tsv").write_text("".join(f"{n}.wav\t1\t1.3\tx\n" for n in range(count)))
-        options = ("-d", "echoic-jsd", "-D", folder, "--out", work / f"board-{count}")
-        seconds, _ = sedboard("run", *options, cache=work / f"cache-{count}")
-        print(f"run echoic-jsd, {count:,} clips of 3 s: {seconds:.1f} s")
+        board, detector = work / f"board{count}", ("-d", "echoic-jsd")
+        commands = {
+            "run": ("run", *detector, "-D", folder, "--out", board),
+            "run again": ("run", *detector, "-D", folder, "--out", board),
+            "sweep": ("sweep", *detector, "-D", folder, "-g", "depth=2..5"),
+            "detect": ("detect", folder, *detector, "-o", found := work / f"found{count}.tsv"),
+            "score": ("score", folder / "labels.tsv", found),
+            "check": ("check", folder),
+            "submit": ("submit", found, "--name", "other", "-D", folder, "--to", board),
+            "leaderboard": ("leaderboard", board),
+            "verify": ("verify", board, "-D", folder),
+            "export": ("export", "-D", folder, work / f"copy{count}"),
+            "cache": ("cache",),
+        }
+        for name, line in commands.items():
+            seconds, megabytes = sedboard(*line, cache=work / f"cache{count}")
+            print(f"{name}, {count:,} clips of 3 s: {seconds:.1f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
