@@ -46,9 +46,9 @@ def test_built_ins_use_only_the_public_interface(folder):
     ],
 )
 def test_imports_follow_the_flow_of_data(package, later):
-    barred = ("sedboard_", *(f"sedboard.{name}" for name in later))
+    barred = ("sedboard_", *(f"sedboard.{name}." for name in later))
     found = imports(f"harness/sedboard/{package}")
-    assert [(path, name) for path, name in found if name.startswith(barred)] == []
+    assert [(path, name) for path, name in found if f"{name}.".startswith(barred)] == []
 
 
 def python(*arguments, **options):

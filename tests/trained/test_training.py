@@ -27,11 +27,18 @@ def test_a_resumed_training_ends_with_the_same_weights(small, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "dev", "noise"),
-    [("onset-crnn", (), 0.01), ("dcase2016-nmf", SCENES, 0.01), ("dcase2016-nmf", (), 0.001)],
+    ("name", "dev", "noise", "gain"),
+    [
+        ("onset-crnn", (), 0.01, 0.02),
+        ("dcase2016-nmf", SCENES, 0.01, 1),
+        ("dcase2016-nmf", (), 0.001, 0.02),
+    ],
 )
-def test_it_learns_from_clips_that_are_one_event_from_end_to_end(small, name, dev, noise):
-    """The level of NMF's threshold suits a noisy scene only if there are scenes to set it on."""
+def test_it_learns_from_clips_that_are_one_event_from_end_to_end(small, name, dev, noise, gain):
+    """With no scenes to learn a level from, a scene may be far quieter than the events were.
+
+    NMF then has no background to set its threshold against, so it needs a cleaner scene.
+    """
     rng = np.random.default_rng(0)
     clips = [
         (Audio(toy.sound(label, seconds, rng), toy.RATE), Events([0], [seconds], [label]))
@@ -39,7 +46,10 @@ def test_it_learns_from_clips_that_are_one_event_from_end_to_end(small, name, de
         for seconds in (0.5, 0.7, 0.9)
     ]
     audio, true = toy.scene(100, seconds=12, noise=noise)
-    assert toy.f1(toy.events_in(toy.fitted(small(name), clips, dev), audio), true) > 0.8
+    found = toy.events_in(
+        toy.fitted(small(name), clips, dev), Audio(audio.samples * gain, toy.RATE)
+    )
+    assert toy.f1(found, true) > 0.8
 
 
 @pytest.mark.parametrize("name", BRIEF)

@@ -9,10 +9,11 @@ highest of each frame are kept, and a median of 9 frames smooths them. An event 
 above 1, with shorter gaps bridged.
 
 Departures: the original's threshold of 1 belongs to the scale of its own transform, so training
-finds the scale at which 1 gives the best frame F1 on labelled scenes; with no scenes, 1 is half
-the level of the median training event. Templates are cut out of annotated scenes as well as from
-isolated events. Noise is estimated per window of two minutes, the length of the original scenes.
-As published, it depends on the recording's level.
+finds the scale at which 1 gives the best frame F1 on labelled scenes, and results then depend on
+the recording's level, as published. Isolated events say nothing of a scene's level, so with no
+scenes 1 is half the typical activity of each window, which finds something in any sound. Templates
+are cut out of annotated scenes as well as from isolated events. Noise is estimated per window of
+two minutes, the length of the original scenes.
 """
 
 from pydantic import Field

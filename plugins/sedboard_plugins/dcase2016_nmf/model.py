@@ -90,11 +90,9 @@ def _dictionary(examples: Sequence[Example], training: Training, per_class: int)
     if not any(chosen):
         raise InputError("the training clips hold no labelled event to learn from")
     templates = np.array([template for some in chosen for template in some], np.float32)
-    sums = templates.sum(axis=1)
     return {
-        "templates": templates / sums[:, None],
+        "templates": templates / templates.sum(axis=1, keepdims=True),
         "membership": np.eye(len(chosen), dtype=np.float32).repeat(list(map(len, chosen)), axis=0),
-        "level": np.array([np.median(sums) / 2]),
     }
 
 
@@ -116,6 +114,12 @@ def _best_level(
     return float(level[order[f1.argmax()]])
 
 
+def _own_level(activity: Floats) -> float:
+    """Half the typical activity of the events in a window: frames count by their own activity."""
+    top = activity.max(axis=1).astype(np.float64)
+    return float(top @ top / top.sum() / 2) if top.any() else 1.0
+
+
 def fit(training: Training, per_class: int, iterations: int, seed: int) -> Weights:
     rng = np.random.default_rng(seed)
     train, dev = (
@@ -130,7 +134,9 @@ def fit(training: Training, per_class: int, iterations: int, seed: int) -> Weigh
 
 def predictor(weights: Weights, labels: tuple[str, ...], iterations: int) -> Predictor:
     def score(samples: Samples) -> Floats:
-        return _activity(samples, weights, iterations) / float(weights["level"][0])
+        activity = _activity(samples, weights, iterations)
+        level = weights["level"][0] if "level" in weights else _own_level(activity)
+        return activity / float(level)
 
     margin = _MEDIAN_FRAMES
     return lambda audio: stitched_scores(
