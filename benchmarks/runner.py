@@ -24,7 +24,7 @@ RATE = 44_100
 
 
 def timed(*arguments: object, cache: Path | None = None) -> tuple[float, float]:
-    """The seconds that a Python command takes, and its peak memory in MB."""
+    """The seconds that a Python command takes, and its peak memory in MB, or ours if more."""
     environment = os.environ | ({"SEDBOARD_CACHE": str(cache)} if cache else {})
     start = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
@@ -133,8 +133,8 @@ def clips(dataset: str, work: Path) -> None:
             "cache": ("cache",),
         }
         for name, line in commands.items():
-            seconds, megabytes = sedboard(*line, cache=work / f"cache{count}")
-            print(f"{name}, {count:,} clips of 3 s: {seconds:.1f} s, {megabytes:.0f} MB")
+            seconds, _ = sedboard(*line, cache=work / f"cache{count}")
+            print(f"{name}, {count:,} clips of 3 s: {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The command line. Each command is `command` in the module of its name, loaded when called."""
 
+import atexit
+import gc
 import warnings
 from importlib import import_module
 from pkgutil import iter_modules
@@ -42,3 +44,5 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 @click.version_option(package_name="sedboard")
 def main() -> None:
     """Which sound event detector is best on your audio, and can you trust that?"""
+    # Python's last sweep over numba's and NumPy's objects is a tenth of a short command's time.
+    atexit.register(gc.freeze)
