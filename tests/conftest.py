@@ -1,10 +1,17 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from sedboard.cli import main
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """librosa compiles on import. Workers that fill numba's cache at the same time can crash."""
+    import_module("librosa.onset")
 
 
 @pytest.fixture(autouse=True)
