@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import sedboard
 from reporting import made_up
@@ -44,6 +45,15 @@ def test_verify_asks_sed_eval_and_heeds_it(cli, board, monkeypatch):
     assert "sed_eval agrees on 36 of 36" in cli("verify", board, "-D", "beeps").stdout
     monkeypatch.setattr(oracle, "recount", lambda *_: (1, 2, 3))
     assert "sed_eval counts" in cli("verify", board, "-D", "beeps", status=1).stdout
+
+
+def test_references_that_nearly_coincide_verify(cli, tmp_path):
+    """The activity mask reports such onsets once, like any detector."""
+    (folder := tmp_path / "drums").mkdir()
+    soundfile.write(folder / "a.wav", np.random.default_rng(0).normal(0, 0.1, 16_000), 8000)
+    (folder / "a.txt").write_text("0.500\tkick\n0.504\tsnare\n1.000\tkick\n")
+    cli("run", "-d", "energy", "-D", folder, "--jobs", 1)
+    assert "rows rescored" in cli("verify", "results", "-D", folder).stdout
 
 
 @pytest.mark.parametrize("name", ["README.md", "*/index.html", "*/tables/saliency-onset.csv"])

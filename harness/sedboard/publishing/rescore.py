@@ -11,7 +11,7 @@ from sedboard.clips import Clip
 from sedboard.errors import InputError
 from sedboard.events import Events, Floats
 from sedboard.reporting.contest import Entry
-from sedboard.running.rows import activity_mask, score_row
+from sedboard.running.rows import activity_mask, as_stored, score_row
 from sedboard.scoring import CountingProtocol, oracle
 from sedboard.scoring.one_to_one import OneToOne
 from sedboard.store import Stored
@@ -82,7 +82,10 @@ def claims(item: Stored, protocol: CountingProtocol, clips: Sequence[Clip] | Non
     entries = [Entry(result, setting, protocol) for setting in result.rows]
     if (result.kind, result.detector) == ("yardstick", "activity-mask"):
         masks = [activity_mask(clip.events, protocol.uses_labels) for clip in clips or ()]
-        return [Claim(item.path, entry, masks or None) for entry in entries]
+        return [
+            Claim(item.path, entry, as_stored(protocol, masks) if masks else None)
+            for entry in entries
+        ]
     predictions = item.predictions()
     for setting in result.rows:
         if len(predictions.get(setting, ())) != len(item.data.clips):

@@ -15,12 +15,11 @@ from sedboard.running import yardsticks
 from sedboard.running.cache import Cache, Detection, read_detection
 from sedboard.running.entrants import Job
 from sedboard.running.execute import output_path
-from sedboard.running.rows import activity_mask, admissible, score_row
+from sedboard.running.rows import activity_mask, as_stored, score_row
 from sedboard.running.trials import Fold, Trial
 from sedboard.running.tuning import Source, Tuned
 from sedboard.scoring import CountingProtocol, CurveProtocol, Protocol
 from sedboard.store import pack_predictions
-from sedboard.table import EventTable
 
 NAMES_NO_CLASSES = "it names no classes, and this protocol compares labels"
 _NOTHING_TO_TUNE_ON = "no tuned row: there are too few groups to keep any aside for tuning"
@@ -134,20 +133,12 @@ def counted(
     rows: Mapping[Setting, tuple[Sequence[Events], dict[str, Any]]],
 ) -> Outcome:
     """Counts come from the very events that are stored, so that anyone can recount them."""
-    stored = {setting: _as_stored(protocol, events) for setting, (events, _) in rows.items()}
+    stored = {setting: as_stored(protocol, events) for setting, (events, _) in rows.items()}
     filled = {
         setting: score_row(protocol, scored, stored[setting]).model_copy(update=details)
         for setting, (_, details) in rows.items()
     }
     return Outcome(blank.model_copy(update={"rows": filled}), pack_predictions(stored))
-
-
-def _as_stored(protocol: CountingProtocol, clips: Sequence[Events]) -> list[Events]:
-    rounded = [
-        Events(e.onsets.round(6), e.offsets.round(6), e.labels if protocol.uses_labels else None)
-        for e in clips
-    ]
-    return admissible(protocol, EventTable.of(rounded)).by_clip()
 
 
 def _threshold_free(

@@ -57,6 +57,15 @@ def admissible(protocol: CountingProtocol, estimate: EventTable) -> EventTable:
     return estimate[order[np.concatenate([[True], np.diff(place[order]) >= least])]]
 
 
+def as_stored(protocol: CountingProtocol, clips: Sequence[Events]) -> list[Events]:
+    """Each clip's events as a row counts them: in whole microseconds, and admissible."""
+    rounded = [
+        Events(e.onsets.round(6), e.offsets.round(6), e.labels if protocol.uses_labels else None)
+        for e in clips
+    ]
+    return admissible(protocol, EventTable.of(rounded)).by_clip()
+
+
 def score_row(
     protocol: CountingProtocol, clips: Sequence[Clip], predictions: Sequence[Events]
 ) -> Row:
