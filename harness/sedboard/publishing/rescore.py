@@ -82,10 +82,8 @@ def claims(item: Stored, protocol: CountingProtocol, clips: Sequence[Clip] | Non
     entries = [Entry(result, setting, protocol) for setting in result.rows]
     if (result.kind, result.detector) == ("yardstick", "activity-mask"):
         masks = [activity_mask(clip.events, protocol.uses_labels) for clip in clips or ()]
-        return [
-            Claim(item.path, entry, as_stored(protocol, masks) if masks else None)
-            for entry in entries
-        ]
+        stored = as_stored(protocol, masks) if masks else None
+        return [Claim(item.path, entry, stored) for entry in entries]
     predictions = item.predictions()
     for setting in result.rows:
         if len(predictions.get(setting, ())) != len(item.data.clips):
